@@ -1,0 +1,19 @@
+"""Follow-The-Leader, equation (2) of the report (notebook 01)."""
+
+from helpers.checks import Floats
+from helpers.learners.base import Briefing
+from helpers.models import Model
+from helpers.solvers import make_solver
+
+
+class FollowTheLeader:
+    """Plays the best model for the points so far."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        self.solver = make_solver(briefing.solver, briefing.problem, briefing.seed)
+
+    def play(self) -> Model:
+        return self.solver.solve().model
+
+    def learn(self, point: Floats) -> None:
+        self.solver.add(point)

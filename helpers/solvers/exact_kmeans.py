@@ -1,0 +1,108 @@
+"""The `exact` solver for k-means on a line, where the best clusters are intervals."""
+
+import numpy as np
+
+from helpers.checks import Floats, Indices
+from helpers.compiled import compiled
+from helpers.models import Centres
+from helpers.solvers.base import Fit, Problem, Solver
+
+# Costs this close are a tie, which rounding must not decide: the leader then keeps its clusters.
+TIE = 1e-12
+
+
+class ExactKMeans(Solver):
+    """Dynamic programming over the m distinct values so far: O(k m log m) a round."""
+
+    def __init__(self, problem: Problem, seed: int = 0) -> None:
+        if problem.dimension != 1:
+            raise ValueError(
+                f"solver='exact' needs one feature, and these points have {problem.dimension}. Use solver='fast'."
+            )
+        super().__init__(problem)
+        self._values = np.empty(0)
+        self._counts = np.empty(0)
+        self._centres = np.zeros(problem.k)
+        self._fit: Fit | None = None
+
+    def add(self, point: Floats) -> None:
+        place = self._values.searchsorted(point[0])
+        if place == len(self._values) or self._values[place] != point[0]:
+            self._values = np.insert(self._values, place, point[0])
+            self._counts = np.insert(self._counts, place, 0)
+        self._counts[place] += 1
+        self._fit = None
+
+    def solve(self) -> Fit:
+        if self._fit is None:
+            self._centres, total = _best_centres(self._values, self._counts, self._centres)
+            self._fit = Fit(Centres(self._centres[:, None]), total)
+        return self._fit
+
+
+@compiled
+def _best_centres(values: Floats, counts: Floats, previous: Floats) -> tuple[Floats, float]:
+    k, m = len(previous), len(values)
+    if m <= k:
+        return values[np.minimum(np.arange(k), m - 1)], 0.0
+    centres, total = _centres_and_cost(values, counts, _best_edges(values, counts, k))
+    old_edges = np.zeros(k + 1, np.int64)
+    old_edges[1:k] = np.searchsorted(values, (previous[1:] + previous[:-1]) / 2)
+    old_edges[k] = m
+    if np.all(old_edges[1:] > old_edges[:-1]):
+        old_centres, old_total = _centres_and_cost(values, counts, old_edges)
+        if old_total <= total * (1 + TIE):
+            return old_centres, old_total
+    return centres, total
+
+
+@compiled
+def _centres_and_cost(values: Floats, counts: Floats, edges: Indices) -> tuple[Floats, float]:
+    centres = np.empty(len(edges) - 1)
+    total = 0.0
+    for j in range(len(centres)):
+        offsets = values[edges[j] : edges[j + 1]] - values[edges[j]]
+        weights = counts[edges[j] : edges[j + 1]]
+        mean = (weights * offsets).sum() / weights.sum()
+        total += (weights * (offsets - mean) ** 2).sum()
+        centres[j] = values[edges[j]] + mean
+    return centres, total
+
+
+@compiled
+def _best_edges(values: Floats, counts: Floats, k: int) -> Indices:
+    """Cluster j is values[edges[j]:edges[j + 1]]."""
+    m = len(values)
+    # Running sums of 1, x and x² spread outwards from the median, so an outlier spoils no other interval.
+    middle = m // 2
+    sums = np.zeros((m + 1, 3))
+    for i in range(middle, m):
+        for power in range(3):
+            sums[i + 1, power] = sums[i, power] + counts[i] * (values[i] - values[middle]) ** power
+    for i in range(middle - 1, -1, -1):
+        for power in range(3):
+            sums[i, power] = sums[i + 1, power] - counts[i] * (values[i] - values[middle]) ** power
+
+    cost = np.full((k + 1, m + 1), np.inf)  # cost[j, end]: j clusters over values[:end]
+    cost[0, 0] = 0.0
+    last_start = np.zeros((k + 1, m + 1), np.int64)
+    for j in range(1, k + 1):
+        # The last cluster's best start never moves left as its end moves right: divide and conquer.
+        pending = [(m if j == k else j, m, j - 1, m - 1 if j > 1 else 0)]
+        while pending:
+            first_end, last_end, low, high = pending.pop()
+            end = (first_end + last_end) // 2
+            for start in range(low, min(high, end - 1) + 1):
+                size, first_moment = sums[end, 0] - sums[start, 0], sums[end, 1] - sums[start, 1]
+                total = cost[j - 1, start] + (sums[end, 2] - sums[start, 2] - first_moment**2 / size)
+                if total < cost[j, end]:
+                    cost[j, end], last_start[j, end] = total, start
+            if first_end < end:
+                pending.append((first_end, end - 1, low, last_start[j, end]))
+            if end < last_end:
+                pending.append((end + 1, last_end, last_start[j, end], high))
+
+    edges = np.full(k + 1, m)
+    for j in range(k, 0, -1):
+        edges[j - 1] = last_start[j, edges[j]]
+    return edges
