@@ -1,0 +1,81 @@
+"""A notebook's results: each is shown, and saved under `output_dir`."""
+
+from dataclasses import asdict
+from html import escape
+from io import BytesIO
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import HTML, Image, display
+from matplotlib.figure import Figure
+
+from helpers.claims import COLUMNS, Claim, verdict
+from helpers.display.style import use_style
+from helpers.files import replacing, write_csv
+
+
+class Report:
+    """Writes figures/NAME.png, tables/NAME.csv and claims/NOTEBOOK.csv, and sets the plotting style."""
+
+    def __init__(self, notebook: str, output_dir: str | Path) -> None:
+        self.notebook = notebook
+        self.folder = Path(str(output_dir))  # papermill turns a folder named 2024 into a number
+        self._claims: dict[str, Claim] = {}
+        use_style()
+
+    def figure(self, figure: Figure, name: str) -> None:
+        png = BytesIO()
+        figure.savefig(png, format="png", metadata={"Software": None})
+        plt.close(figure)
+        with replacing(self.folder / "figures" / f"{name}.png") as partial:
+            partial.write_bytes(png.getvalue())
+        display(Image(png.getvalue(), alt=name.replace("_", " ")))
+
+    def table(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
+        """Save the table, with its index if that has a name, and return it to be shown."""
+        write_csv(
+            table.reset_index() if any(table.index.names) else table, self.folder / "tables" / f"{name}.csv"
+        )
+        return table
+
+    def claim(
+        self,
+        id: str,
+        *,
+        source: str,
+        claim: str,
+        paper: object,
+        measured: object,
+        rule: str,
+        holds: bool | np.bool_,
+        comparable: bool = True,
+    ) -> None:
+        """Record a claim. `holds` is `rule` applied to the measurement. Running the cell again replaces it."""
+        outcome = verdict(holds, comparable)
+        self._claims[id] = Claim(id, self.notebook, source, claim, str(paper), str(measured), rule, outcome)
+        write_csv(self.claims(), self.folder / "claims" / f"{self.notebook}.csv")
+
+    def claims(self) -> pd.DataFrame:
+        return pd.DataFrame([asdict(claim) for claim in self._claims.values()], columns=COLUMNS)
+
+    def verdicts(self, *prefixes: str) -> None:
+        """Show the claims whose id starts with one of the prefixes; with no prefix, all of them."""
+        claims = self.claims()
+        show_claims(claims[claims["id"].str.startswith(prefixes)] if prefixes else claims)
+
+
+def show_claims(claims: pd.DataFrame) -> None:
+    """Show claims as a table of wrapped text."""
+
+    def row(cells: list[str], tag: str) -> str:
+        return "<tr>" + "".join(f'<{tag} style="text-align:left">{cell}</{tag}>' for cell in cells) + "</tr>"
+
+    rows = [row(["claim", "paper", "measured", "rule", "verdict"], "th")]
+    for claim in claims.astype(str).map(escape).itertuples():
+        statement = f"{claim.claim}<br><small>{claim.source}</small>"
+        rows.append(
+            row([statement, claim.paper, claim.measured, claim.rule, f"<b>{claim.verdict}</b>"], "td")
+        )
+    display(HTML('<table class="claims">\n' + "\n".join(rows) + "\n</table>"))
