@@ -21,7 +21,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write a table without its index. Text that a spreadsheet would run as a formula gets a leading quote."""
+    """Write a table without its index. Text that a spreadsheet would run gets a leading quote."""
     table = table.rename(columns=_as_text)
     for position, dtype in enumerate(table.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):

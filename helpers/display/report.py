@@ -52,7 +52,7 @@ class Report:
         holds: bool | np.bool_,
         comparable: bool = True,
     ) -> None:
-        """Record a claim. `holds` is `rule` applied to the measurement. Running the cell again replaces it."""
+        """Record a claim. `holds` is `rule` applied to the measurement. A second call replaces it."""
         outcome = verdict(holds, comparable)
         self._claims[id] = Claim(id, self.notebook, source, claim, str(paper), str(measured), rule, outcome)
         write_csv(self.claims(), self.folder / "claims" / f"{self.notebook}.csv")

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from helpers.checks import look_up
 from helpers.solvers.base import Fit, Problem, Solver
 from helpers.solvers.exact_kmeans import ExactKMeans
+from helpers.solvers.fast import FastGMM, FastKMeans
 from helpers.solvers.reference import SklearnGMM, SklearnKMeans
 
 __all__ = ["MODELS", "Fit", "Problem", "Solver", "make_solver"]
 
 SolverTable = dict[str, Callable[[Problem, int], Solver]]
 
-_GMM_SOLVERS: SolverTable = {"sklearn": SklearnGMM}
+_GMM_SOLVERS: SolverTable = {"fast": FastGMM, "sklearn": SklearnGMM}
 MODELS: dict[str, SolverTable] = {
-    "kmeans": {"sklearn": SklearnKMeans, "exact": ExactKMeans},
+    "kmeans": {"fast": FastKMeans, "sklearn": SklearnKMeans, "exact": ExactKMeans},
     "gmm-spherical": _GMM_SOLVERS,
     "gmm-diag": _GMM_SOLVERS,
 }

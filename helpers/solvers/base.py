@@ -10,7 +10,7 @@ from helpers.models import Model
 
 @dataclass(frozen=True)
 class Problem:
-    """The set of models to search: k centres or components of one kind, for points with `dimension` features."""
+    """The set of models to search: k centres or components of one kind, in `dimension` features."""
 
     k: int
     dimension: int
@@ -30,7 +30,7 @@ class Fit(NamedTuple):
 
 
 class Solver(ABC):
-    """Finds the best model for the points so far. It is handed them one at a time, so it cannot look ahead."""
+    """Finds the best model for the points so far. It gets them one at a time, so it cannot look ahead."""
 
     def __init__(self, problem: Problem, seed: int = 0) -> None:
         self.problem = problem

@@ -59,7 +59,7 @@ class SklearnKMeans(Solver):
         )
 
     def fit(self, points: Floats, restarts: int) -> Fit:
-        """The best of `restarts` fits. The seed depends on the round alone, not on which rounds were fitted."""
+        """The best of `restarts` fits. Its seed depends on the round, not on what was fitted before."""
         state = int(np.random.SeedSequence([self._seed, len(points)]).generate_state(1)[0])
         origin = points.mean(axis=0)  # GaussianMixture does not centre, and a large offset breaks it
         with warnings.catch_warnings():
@@ -75,7 +75,7 @@ class SklearnKMeans(Solver):
 
 
 class SklearnGMM(SklearnKMeans):
-    """At most 100 EM steps from a k-means++ run, with 5 restarts for the leader and 100 for the comparator."""
+    """Up to 100 EM steps from a k-means run: 5 restarts for the leader, and 100 for the comparator."""
 
     online_restarts, comparator_restarts = 5, 100
 
