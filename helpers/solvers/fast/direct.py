@@ -29,6 +29,12 @@ class Tally:
     def labels(self) -> Indices:
         return self._labels[: self.history.size]
 
+    def grow(self) -> None:
+        """Make room for as many points as the history has."""
+        self._labels = np.pad(
+            self._labels, (0, self.history.capacity - len(self._labels)), constant_values=-1
+        )
+
     def absorb(self, row: int, weight: float) -> None:
         """Count weight that has arrived at a row. A new point joins the cluster where it adds least."""
         self.total += _absorb(self.history.points, self._labels, self.centres, self._masses, row, weight)
@@ -49,6 +55,10 @@ class DirectClustering(Tally):
         super().__init__(history, k, labels)
         self._watched = np.empty(history.capacity, np.int64)
         self._sweep_all()
+
+    @property
+    def resolution(self) -> float:
+        return self.total * (1 - GAIN)
 
     def absorb(self, row: int, weight: float) -> None:
         if self._labels[row] < 0:

@@ -31,6 +31,7 @@ class MixtureFit:
         self._fitted_shares = np.zeros((history.capacity, k))
         self._shares[np.arange(size), labels] = history.weights
         self._scored = 0
+        self.resolution = 20 * TOLERANCE * self._means.size  # totals this close are one fit, unconverged
         self._run(STEPS_FROM_A_START, np.ones(k, bool))
 
     @property
@@ -40,18 +41,14 @@ class MixtureFit:
     def model(self) -> Mixture:
         return Mixture(self._masses / self._masses.sum(), self._means.copy(), self._variances.copy())
 
-    def absorb(self, row: int, weight: float) -> None:
-        """Nothing to do yet: `settle` scores all the new points together."""
-
     def settle(self) -> None:
+        """Score the points that have arrived, and take a few EM steps."""
+        if missing := self.history.capacity - len(self._shares):
+            self._log_densities, self._shares, self._fitted_shares = (
+                np.pad(array, ((0, missing), (0, 0)))
+                for array in (self._log_densities, self._shares, self._fitted_shares)
+            )
         self._run(STEPS_A_ROUND, np.zeros(self._problem.k, bool))
-
-    def grow(self) -> None:
-        """Make room for as many points as the history has."""
-        padding = ((0, self.history.capacity - len(self._shares)), (0, 0))
-        self._log_densities, self._shares, self._fitted_shares = (
-            np.pad(array, padding) for array in (self._log_densities, self._shares, self._fitted_shares)
-        )
 
     def _run(self, steps: int, stale: np.ndarray) -> None:
         self.total = _em(

@@ -27,6 +27,10 @@ class PairwiseClustering:
     def labels(self) -> Indices:
         return self._labels[: self.history.size]
 
+    @property
+    def resolution(self) -> float:
+        return self.total * (1 - GAIN)
+
     def absorb(self, row: int, weight: float) -> None:
         table, weights = self.history.table, self.history.weights
         _absorb(table, weights, self._labels, self._sums, self._masses, self._losses, row, weight)

@@ -18,9 +18,10 @@ from helpers.solvers.fast.starts import reseed
 Clustering = DirectClustering | PairwiseClustering
 Candidate = TypeVar("Candidate", Clustering, MixtureFit)
 
-MOST_STARTS_AT_ONCE = 30
+MOST_STARTS_A_ROUND = 30
 # A point that adds this share of a cluster's loss may deserve a cluster of its own, so it earns extra starts.
 SURPRISE = 0.5
+STARTS_AFTER_A_SURPRISE = 5
 
 
 def settled_clustering(history: History, k: int, labels: Indices) -> Clustering:
@@ -29,10 +30,12 @@ def settled_clustering(history: History, k: int, labels: Indices) -> Clustering:
 
 
 class WarmSearch(Solver, Generic[Candidate]):
-    """Round t tries `effort × min(most_starts, starts_scale / t)` new starts: each costs more as t grows."""
+    """Keeps the `population` best fits up to date, and lets new starts challenge them.
+
+    A start costs more as t grows, so round t tries about `effort × starts_scale / t` of them.
+    """
 
     population: int
-    most_starts: float
     starts_scale: float
 
     def __init__(self, problem: Problem, seed: int = 0, effort: float = 1.0) -> None:
@@ -50,63 +53,62 @@ class WarmSearch(Solver, Generic[Candidate]):
             self._candidates = []
         self._absorb(point, weight)
         self._rounds += 1
-        self._starts_due += self._effort * min(self.most_starts, self.starts_scale / self._rounds)
+        self._starts_due += self._starts_in_round(self._rounds) * self._effort
         self._fit = None
 
     def solve(self) -> Fit:
         if self._fit is None:
             k, size = self.problem.k, self.history.size
             self._candidates = self._candidates or [self._start(np.arange(size) % k)]
-            self._settle()
+            for candidate in self._candidates:
+                candidate.settle()
+            self._rank()
             if 1 < k < size:
-                for _ in range(int(min(self._starts_due, MOST_STARTS_AT_ONCE * self._effort))):
-                    self._consider(self._start(self._propose()))
+                for _ in range(int(min(self._starts_due, MOST_STARTS_A_ROUND * self._effort))):
+                    self._candidates.append(self._start(self._propose()))
+                    self._rank()
             self._starts_due %= 1
             self._fit = self._leader()
         return self._fit
 
-    def _settle(self) -> None:
-        for candidate in self._candidates:
-            candidate.settle()
-        self._candidates.sort(key=attrgetter("total"))
+    def _starts_in_round(self, t: int) -> float:
+        return self.starts_scale / t
 
-    def _consider(self, new: Candidate) -> None:
+    def _rank(self) -> None:
         """Keep the best few, but no two that are the same fit."""
-        self._settle_before_comparing()
-        ranked = sorted([*self._candidates, new], key=attrgetter("total"))
-        self._candidates = ranked[:1]
-        for candidate in ranked[1:]:
-            if len(self._candidates) < self.population and not self._same(candidate, self._candidates[-1]):
-                self._candidates.append(candidate)
+        leader, *rivals = sorted(self._candidates, key=attrgetter("total"))
+        self._candidates = [leader]
+        for rival in rivals:
+            is_distinct = rival.total - self._candidates[-1].total > rival.resolution
+            if is_distinct and len(self._candidates) < self.population:
+                self._candidates.append(rival)
 
     def _reseeded(self, fresh: bool) -> Indices:
+        """The leader's labels with a few of its clusters split anew, or all of them."""
         k = self.problem.k
         clusters = self._rng.permutation(k)[: k if fresh else self._rng.integers(2, max(2, k // 2) + 1)]
         return reseed(self.history, self._candidates[0].labels, clusters, self._rng)
 
-    def _settle_before_comparing(self) -> None:
-        pass
+    @abstractmethod
+    def _absorb(self, point: Floats, weight: float) -> None:
+        """Hand the point to the history and to each candidate."""
 
     @abstractmethod
-    def _absorb(self, point: Floats, weight: float) -> None: ...
+    def _propose(self) -> Indices:
+        """Labels to start from."""
 
     @abstractmethod
-    def _propose(self) -> Indices: ...
+    def _start(self, labels: Indices) -> Candidate:
+        """The local optimum that those labels lead to."""
 
     @abstractmethod
-    def _start(self, labels: Indices) -> Candidate: ...
-
-    @abstractmethod
-    def _same(self, one: Candidate, other: Candidate) -> bool: ...
-
-    @abstractmethod
-    def _leader(self) -> Fit: ...
+    def _leader(self) -> Fit:
+        """The best model, with its exact total."""
 
 
 class FastKMeans(WarmSearch[Clustering]):
-    population, most_starts, starts_scale = 4, 3.0, 200.0
-    fresh_share = 0.5
-    _tally: Tally
+    population, starts_scale = 3, 180.0
+    _tally: Tally  # follows the leader, whose own total may come from the float32 table
 
     def _absorb(self, point: Floats, weight: float) -> None:
         history, k = self.history, self.problem.k
@@ -114,27 +116,27 @@ class FastKMeans(WarmSearch[Clustering]):
         row = history.add(point, weight)
         if not self._candidates:
             return
-        if layout != (history.capacity, history.table.size):
-            labels = [np.append(candidate.labels[:known], 0) for candidate in self._candidates]
-            self._candidates = [self._start(each) for each in labels]
-            self._tally = Tally(history, k, self._candidates[0].labels)
-            return
         before = self._tally.total
-        for each in (self._tally, *self._candidates):
-            each.absorb(row, weight)
+        if layout != (history.capacity, history.table.size):
+            self._tally.grow()
+            self._tally.absorb(row, weight)
+            label = self._tally.labels[row]
+            self._candidates = [
+                self._start(np.append(each.labels[:known], label)) for each in self._candidates
+            ]
+        else:
+            for each in (self._tally, *self._candidates):
+                each.absorb(row, weight)
         if self._tally.total - before > SURPRISE * before / k:
-            self._starts_due += self.most_starts * self._effort
+            self._starts_due += STARTS_AFTER_A_SURPRISE * self._effort
 
     def _propose(self) -> Indices:
-        return self._reseeded(fresh=self._rng.random() < self.fresh_share)
+        return self._reseeded(fresh=self._rng.random() < 0.4)
 
     def _start(self, labels: Indices) -> Clustering:
         if not self._candidates:
             self._tally = Tally(self.history, self.problem.k, labels)
         return settled_clustering(self.history, self.problem.k, labels)
-
-    def _same(self, one: Clustering, other: Clustering) -> bool:
-        return one.total - other.total <= 1e-9 * one.total
 
     def _leader(self) -> Fit:
         self._tally.follow(self._candidates[0].labels)
@@ -142,37 +144,27 @@ class FastKMeans(WarmSearch[Clustering]):
 
 
 class FastGMM(WarmSearch[MixtureFit]):
-    population, most_starts, starts_scale = 2, 2.0, 60.0
-    shares = (0.33, 0.33)
+    population, starts_scale = 2, 80.0
     _incumbent: Fit | None = None
 
+    def _starts_in_round(self, t: int) -> float:
+        # On a few points EM hardly leaves its start, so only many starts find the best fit. They are cheap.
+        return self.starts_scale / t + (self.starts_scale / t) ** 2
+
     def _absorb(self, point: Floats, weight: float) -> None:
-        capacity = self.history.capacity
         self.history.add(point, weight)
-        if capacity != self.history.capacity:
-            for candidate in self._candidates:
-                candidate.grow()
         if self._incumbent is not None:
             model, total = self._incumbent
             self._incumbent = Fit(model, total + weight * float(model.loss(point[None])[0]))
 
     def _propose(self) -> Indices:
-        draw = self._rng.random()
-        if draw < self.shares[0]:
-            return settled_clustering(self.history, self.problem.k, self._reseeded(fresh=True)).labels
-        if draw < sum(self.shares):
-            return self._reseeded(fresh=False)
-        labels = self._candidates[0].labels
-        gone, kept = self._rng.permutation(self.problem.k)[:2]
-        labels[labels == gone] = kept
-        labels[self._rng.integers(len(labels))] = gone
+        labels = self._reseeded(fresh=self._rng.random() < 0.5)
+        if self._rng.random() < 0.8:  # most starts go through k-means first, as scikit-learn's do
+            return settled_clustering(self.history, self.problem.k, labels).labels
         return labels
 
     def _start(self, labels: Indices) -> MixtureFit:
         return MixtureFit(self.history, self.problem, labels)
-
-    def _same(self, one: MixtureFit, other: MixtureFit) -> bool:
-        return one.total - other.total <= 0.01 * self.problem.k * self.problem.dimension
 
     def _leader(self) -> Fit:
         # With reg_covar added, an EM step can raise the loss. The old leader stays until it is beaten.
