@@ -5,7 +5,7 @@ from numbers import Real
 
 import numpy as np
 
-from helpers.checks import Floats, positive_number, whole_number
+from helpers.checks import LARGEST_VALUE, Floats, positive_number, whole_number
 from helpers.models import Centres, Mixture, Model
 from helpers.progress import progress_bar
 from helpers.solvers import Problem, make_solver
@@ -39,8 +39,8 @@ def counterexample(
         raise ValueError(f"delta must be a number strictly between 0 and 1/4, such as 0.1, not {delta!r}.")
     delta = float(delta)
     far = 1 - delta if far is None else positive_number(far, "far")
-    if far <= delta:
-        raise ValueError(f"far must be more than delta ({delta:g}), or it is not the far place: got {far:g}.")
+    if not delta < far <= LARGEST_VALUE:
+        raise ValueError(f"far must be above delta ({delta:g}) and at most {LARGEST_VALUE:g}, not {far:g}.")
     leader = make_solver("exact", Problem(2, 1, model, positive_number(reg_covar, "reg_covar")))
 
     if period is not None:

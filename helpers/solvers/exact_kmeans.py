@@ -1,5 +1,7 @@
 """The `exact` solver for k-means on a line, where the best clusters are intervals."""
 
+import math
+
 import numpy as np
 
 from helpers.checks import Floats, Indices
@@ -17,7 +19,8 @@ class ExactKMeans(Solver):
     def __init__(self, problem: Problem, seed: int = 0) -> None:
         if problem.dimension != 1:
             raise ValueError(
-                f"solver='exact' needs one feature, and these points have {problem.dimension}. Use solver='fast'."
+                f"solver='exact' needs one feature, and these points have {problem.dimension}. "
+                "Use solver='fast'."
             )
         super().__init__(problem)
         self._values = np.empty(0)
@@ -73,16 +76,7 @@ def _centres_and_cost(values: Floats, counts: Floats, edges: Indices) -> tuple[F
 def _best_edges(values: Floats, counts: Floats, k: int) -> Indices:
     """Cluster j is values[edges[j]:edges[j + 1]]."""
     m = len(values)
-    # Running sums of 1, x and x² spread outwards from the median, so an outlier spoils no other interval.
-    middle = m // 2
-    sums = np.zeros((m + 1, 3))
-    for i in range(middle, m):
-        for power in range(3):
-            sums[i + 1, power] = sums[i, power] + counts[i] * (values[i] - values[middle]) ** power
-    for i in range(middle - 1, -1, -1):
-        for power in range(3):
-            sums[i, power] = sums[i + 1, power] - counts[i] * (values[i] - values[middle]) ** power
-
+    sums = _running_sums(values, counts)
     cost = np.full((k + 1, m + 1), np.inf)  # cost[j, end]: j clusters over values[:end]
     cost[0, 0] = 0.0
     last_start = np.zeros((k + 1, m + 1), np.int64)
@@ -93,8 +87,7 @@ def _best_edges(values: Floats, counts: Floats, k: int) -> Indices:
             first_end, last_end, low, high = pending.pop()
             end = (first_end + last_end) // 2
             for start in range(low, min(high, end - 1) + 1):
-                size, first_moment = sums[end, 0] - sums[start, 0], sums[end, 1] - sums[start, 1]
-                total = cost[j - 1, start] + (sums[end, 2] - sums[start, 2] - first_moment**2 / size)
+                total = cost[j - 1, start] + _interval_cost(sums, start, end - 1)
                 if total < cost[j, end]:
                     cost[j, end], last_start[j, end] = total, start
             if first_end < end:
@@ -106,3 +99,38 @@ def _best_edges(values: Floats, counts: Floats, k: int) -> Indices:
     for j in range(k, 0, -1):
         edges[j - 1] = last_start[j, edges[j]]
     return edges
+
+
+@compiled
+def _running_sums(values: Floats, counts: Floats) -> Floats:
+    """Sums of 1, x and x² from the middle of each block out to each value; level l has blocks of 2^(l+1).
+
+    Every interval straddles one such middle, and x is measured from there. Sums from a single origin would
+    lose a tight cluster that lies far from it to rounding.
+    """
+    m = len(values)
+    sums = np.empty((math.frexp(float(m - 1))[1], m, 3))
+    for level in range(len(sums)):
+        half = 1 << level
+        for middle in range(half, m, 2 * half):
+            for side in (range(middle, min(middle + half, m), 1), range(middle - 1, middle - half - 1, -1)):
+                size, moment, squares = 0.0, 0.0, 0.0
+                for i in side:
+                    x = values[i] - values[middle]
+                    size, moment, squares = (
+                        size + counts[i],
+                        moment + counts[i] * x,
+                        squares + counts[i] * x * x,
+                    )
+                    sums[level, i, 0], sums[level, i, 1], sums[level, i, 2] = size, moment, squares
+    return sums
+
+
+@compiled
+def _interval_cost(sums: Floats, first: int, last: int) -> float:
+    if first == last:
+        return 0.0
+    level = math.frexp(float(first ^ last))[1] - 1  # the highest bit in which they differ
+    size = sums[level, first, 0] + sums[level, last, 0]
+    moment = sums[level, first, 1] + sums[level, last, 1]
+    return sums[level, first, 2] + sums[level, last, 2] - moment * (moment / size)
