@@ -31,7 +31,10 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def _as_text(value: object) -> object:
-    if not isinstance(value, str) or not value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")):
+    if not isinstance(value, str):
+        return value
+    value = value.replace("\r\n", "\n").replace("\r", "\n")  # the writer would leave a lone \r unquoted
+    if not value.lstrip(" \n").startswith(("=", "+", "-", "@", "\t")):
         return value
     try:
         float(value)

@@ -1,0 +1,30 @@
+"""Options as a notebook's parameters spell them: text where Python would have None, a list or a bool."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+
+def yes_or_no(value: object, name: str) -> bool:
+    """True or False. papermill leaves `-p shuffle false` as text, which Python counts as true."""
+    answer = {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower())
+    if answer is None:
+        raise ValueError(f"{name} must be True or False, not {value!r}.")
+    return answer
+
+
+def given(option: Any) -> Any:
+    """The option, or None for a blank one."""
+    return None if isinstance(option, str) and not option.strip() else option
+
+
+def row_ranges(rows: object) -> list[range]:
+    """The rows that "1-3,10", 4 or [1, 2] stands for."""
+    text = ",".join(map(str, rows)) if isinstance(rows, Iterable) and not isinstance(rows, str) else str(rows)
+    if rows is None or not text.strip():
+        return []
+    spans = [re.fullmatch(r"([1-9]\d*)(?:-([1-9]\d*))?", part) for part in text.replace(" ", "").split(",")]
+    ranges = [range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span]
+    if len(ranges) < len(spans) or not all(ranges):
+        raise ValueError(f"skip_rows must be row numbers from 1, as in '1-3,10', not {rows!r}.")
+    return ranges
