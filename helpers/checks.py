@@ -68,3 +68,9 @@ def look_up(table: Mapping[str, Entry], key: object, name: str) -> Entry:
     if not isinstance(key, str) or key not in table:
         raise ValueError(f"Unknown {name} {key!r}. Choose from: {', '.join(table)}.")
     return table[key]
+
+
+def names_in(text: object) -> list[str]:
+    """The names in a notebook's list parameter: "iris,wine", "[iris, wine]" or a real list."""
+    pieces = text if isinstance(text, list | tuple) else str(text).strip(" []()").split(",")
+    return list(dict.fromkeys(name for piece in pieces if (name := str(piece).strip(" '\""))))

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import ceil
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import threadpool_limits
 
-from helpers.checks import look_up, whole_number
+from helpers.checks import Floats, look_up, whole_number
 from helpers.datasets import DATASETS, Stream, load_dataset
-from helpers.progress import progress_bar
+from helpers.progress import announce_duration, progress_bar
 from helpers.regret import RegretRun, run_regret
+from helpers.solvers import Problem, make_solver
 
 Result = TypeVar("Result")
 
@@ -40,7 +43,27 @@ def run_orders(
         dataset = partial(load_dataset, dataset)
     first = whole_number(seed, "seed", least=0)
     seeds = range(first, first + whole_number(orders, "orders"))
+    if options.get("solver") == "sklearn":
+        seconds = _sklearn_seconds(dataset(horizon, first), options) * ceil(
+            len(seeds) / effective_n_jobs(jobs)
+        )
+        announce_duration(f"{label}, {len(seeds)} orders with solver='sklearn'", seconds)
     return in_parallel([partial(_one_order, dataset, horizon, each, options) for each in seeds], label, jobs)
+
+
+def regret_curves(runs: Sequence[RegretRun], comparator: str = "regret") -> Floats:
+    """The runs' `regret` or `regret_vs_final`, shape (runs, T)."""
+    return np.array([getattr(run, comparator) for run in runs])
+
+
+def _sklearn_seconds(stream: Stream, options: dict[str, Any]) -> float:
+    horizon, dimension = stream.points.shape
+    solver = make_solver(
+        "sklearn", Problem(options.get("k", stream.k), dimension, options.get("model", "kmeans"))
+    )
+    rounds = np.array(options.get("comparator_rounds", solver.thorough_rounds(horizon)), dtype=np.int64)
+    with threadpool_limits(1):
+        return solver.estimate_seconds(stream.points, rounds) or 0.0
 
 
 def _one_order(

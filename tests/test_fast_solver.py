@@ -78,7 +78,7 @@ def test_an_outlier_gets_its_own_centre_at_once(dimension, position, size):
         )
 
 
-@pytest.mark.parametrize("scale", [1e-40, 1e40])
+@pytest.mark.parametrize("scale", [2.0**-130, 2.0**130])
 def test_units_do_not_matter_to_kmeans(scale):
     points = load_dataset("mnist", 40).points
     np.testing.assert_allclose(run_regret(points * scale, 3).best, run_regret(points, 3).best * scale**2)

@@ -13,7 +13,8 @@ from helpers.models import Centres, Mixture, Model
 from helpers.solvers.base import Fit, Problem, Solver
 
 EM_STEPS = 100
-THOROUGH_ROUNDS = 10
+# Shares of the horizon at which the comparator is fitted. They include the three that the growth test reads.
+THOROUGH_SHARES = np.array([1, 2, 4, 6, 8, 10, 12, 14, 16]) / 16
 
 
 class SklearnKMeans(Solver):
@@ -40,7 +41,7 @@ class SklearnKMeans(Solver):
         return self.fit(np.array(self._points), self.comparator_restarts)
 
     def thorough_rounds(self, horizon: int) -> Indices:
-        return np.ceil(np.arange(1, THOROUGH_ROUNDS + 1) * horizon / THOROUGH_ROUNDS).astype(np.int64)
+        return np.round(THOROUGH_SHARES * horizon).astype(np.int64)
 
     def estimate_seconds(self, points: Floats, thorough_rounds: Indices) -> float:
         # The cost of a restart is close to linear in the number of points, so two sizes fix it.

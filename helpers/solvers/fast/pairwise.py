@@ -79,22 +79,32 @@ def _sweep(
     table: Floats, weights: Floats, labels: Indices, sums: Floats, masses: Floats, losses: Floats
 ) -> float:
     """Move points until none gains, and return the total."""
-    size = len(weights)
-    i, quiet = -1, 0
-    for _ in range(MAX_SWEEPS * size):
-        if quiet == size:
+    size, k = len(weights), len(masses)
+    staying, leaving = np.empty(size), np.empty(size)
+    for _ in range(MAX_SWEEPS):
+        # Few points want to move. Finding them a cluster at a time lets the loop use vector instructions.
+        leaving[:] = np.inf
+        for j in range(k):
+            cluster_sums, loss, mass = sums[j], losses[j], masses[j]
+            for i in range(size):
+                is_own = labels[i] == j
+                cost = (cluster_sums[i] - loss) / (mass + (-weights[i] if is_own else weights[i]))
+                staying[i] = cost if is_own else staying[i]
+                leaving[i] = cost if cost < leaving[i] and not is_own else leaving[i]
+        moved = False
+        for i in range(size):
+            own, weight = labels[i], weights[i]
+            if not leaving[i] < staying[i] or masses[own] * GAIN <= weight:  # a cluster's last point stays
+                continue
+            least, target = GAIN * (sums[own, i] - losses[own]) / (masses[own] - weight), own
+            for j in range(k):
+                cost = (sums[j, i] - losses[j]) / (masses[j] + weight)
+                if j != own and cost < least:
+                    least, target = cost, j
+            if target != own:
+                _shift(table[i, :size], i, -weight, sums, masses, losses, own)
+                _shift(table[i, :size], i, weight, sums, masses, losses, target)
+                labels[i], moved = target, True
+        if not moved:
             break
-        i = i + 1 if i + 1 < size else 0
-        quiet += 1
-        own, weight = labels[i], weights[i]
-        if masses[own] * GAIN <= weight:  # the last point of a cluster stays
-            continue
-        least, target = GAIN * (sums[own, i] - losses[own]) / (masses[own] - weight), own
-        for j in range(len(masses)):
-            if sums[j, i] - losses[j] < least * (masses[j] + weight) and j != own:
-                least, target = (sums[j, i] - losses[j]) / (masses[j] + weight), j
-        if target != own:
-            _shift(table[i, :size], i, -weight, sums, masses, losses, own)
-            _shift(table[i, :size], i, weight, sums, masses, losses, target)
-            labels[i], quiet = target, 0
     return losses.sum()

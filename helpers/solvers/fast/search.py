@@ -19,9 +19,8 @@ Clustering = DirectClustering | PairwiseClustering
 Candidate = TypeVar("Candidate", Clustering, MixtureFit)
 
 MOST_STARTS_A_ROUND = 30
-# A point that adds this share of a cluster's loss may deserve a cluster of its own, so it earns extra starts.
-SURPRISE = 0.5
-STARTS_AFTER_A_SURPRISE = 5
+# A mixture is refitted when its points have grown by this share: at every round, up to 1,000 of them.
+REFIT_GROWTH = 0.002
 
 
 def settled_clustering(history: History, k: int, labels: Indices) -> Clustering:
@@ -32,11 +31,14 @@ def settled_clustering(history: History, k: int, labels: Indices) -> Clustering:
 class WarmSearch(Solver, Generic[Candidate]):
     """Keeps the `population` best fits up to date, and lets new starts challenge them.
 
-    A start costs more as t grows, so round t tries about `effort × starts_scale / t` of them.
+    A start costs more as t grows, so round t tries about `effort × starts_scale / t` of them. A point that costs
+    `surprise` times as much as a whole cluster may deserve one of its own, and earns `surprise_starts` more.
     """
 
     population: int
     starts_scale: float
+    surprise: float
+    surprise_starts: int
 
     def __init__(self, problem: Problem, seed: int = 0, effort: float = 1.0) -> None:
         super().__init__(problem)
@@ -51,7 +53,8 @@ class WarmSearch(Solver, Generic[Candidate]):
     def add(self, point: Floats, weight: float = 1.0) -> None:
         if self.history.size <= self.problem.k:
             self._candidates = []
-        self._absorb(point, weight)
+        if self._absorb(point, weight) > self.surprise:
+            self._starts_due += self.surprise_starts * self._effort
         self._rounds += 1
         self._starts_due += self._starts_in_round(self._rounds) * self._effort
         self._fit = None
@@ -90,8 +93,8 @@ class WarmSearch(Solver, Generic[Candidate]):
         return reseed(self.history, self._candidates[0].labels, clusters, self._rng)
 
     @abstractmethod
-    def _absorb(self, point: Floats, weight: float) -> None:
-        """Hand the point to the history and to each candidate."""
+    def _absorb(self, point: Floats, weight: float) -> float:
+        """Take in the point. Returns its cost, as a multiple of that of an average cluster."""
 
     @abstractmethod
     def _propose(self) -> Indices:
@@ -107,15 +110,15 @@ class WarmSearch(Solver, Generic[Candidate]):
 
 
 class FastKMeans(WarmSearch[Clustering]):
-    population, starts_scale = 3, 180.0
+    population, starts_scale, surprise, surprise_starts = 3, 180.0, 0.2, 12
     _tally: Tally  # follows the leader, whose own total may come from the float32 table
 
-    def _absorb(self, point: Floats, weight: float) -> None:
+    def _absorb(self, point: Floats, weight: float) -> float:
         history, k = self.history, self.problem.k
         layout, known = (history.capacity, history.table.size), history.size
         row = history.add(point, weight)
         if not self._candidates:
-            return
+            return 0.0
         before = self._tally.total
         if layout != (history.capacity, history.table.size):
             self._tally.grow()
@@ -127,8 +130,7 @@ class FastKMeans(WarmSearch[Clustering]):
         else:
             for each in (self._tally, *self._candidates):
                 each.absorb(row, weight)
-        if self._tally.total - before > SURPRISE * before / k:
-            self._starts_due += STARTS_AFTER_A_SURPRISE * self._effort
+        return k * (self._tally.total / before - 1) if before else 0.0
 
     def _propose(self) -> Indices:
         return self._reseeded(fresh=self._rng.random() < 0.4)
@@ -144,18 +146,31 @@ class FastKMeans(WarmSearch[Clustering]):
 
 
 class FastGMM(WarmSearch[MixtureFit]):
-    population, starts_scale = 2, 80.0
+    population, starts_scale, surprise, surprise_starts = 2, 80.0, 1.0, 5
     _incumbent: Fit | None = None
+    _unfitted = 0.0  # points since the last refit
 
     def _starts_in_round(self, t: int) -> float:
         # On a few points EM hardly leaves its start, so only many starts find the best fit. They are cheap.
         return self.starts_scale / t + (self.starts_scale / t) ** 2
 
-    def _absorb(self, point: Floats, weight: float) -> None:
+    def solve(self) -> Fit:
+        if self._incumbent is not None and self._unfitted < int(REFIT_GROWTH * self.history.size):
+            return self._incumbent
+        self._unfitted = 0.0
+        return super().solve()
+
+    def _absorb(self, point: Floats, weight: float) -> float:
         self.history.add(point, weight)
-        if self._incumbent is not None:
-            model, total = self._incumbent
-            self._incumbent = Fit(model, total + weight * float(model.loss(point[None])[0]))
+        if self._incumbent is None:
+            return 0.0
+        model, total = self._incumbent
+        loss = float(model.loss(point[None])[0])
+        self._incumbent = Fit(model, total + weight * loss)
+        # A typical point pays d/2 for its distance from the mean. An unusual one counts as that many points.
+        like_points = weight * (loss - total / self._rounds) / (self.problem.dimension / 2)
+        self._unfitted += max(like_points, 1)
+        return like_points * self.problem.k / self._rounds
 
     def _propose(self) -> Indices:
         labels = self._reseeded(fresh=self._rng.random() < 0.5)

@@ -1,0 +1,50 @@
+"""The regret plots that notebooks 04 and 05 share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
+
+from helpers.checks import Floats
+from helpers.display.style import COLOURS, band
+from helpers.growth import LAWS, fit_laws, growth_of
+from helpers.regret import RegretRun
+
+LAW_LINES = {"log t": "--", "√t": "-.", "t": ":"}
+
+
+def plot_fits(axes: Axes, curves: Floats, k: int, colour: str) -> None:
+    """The curves' band, under the report's three least-squares fits to their mean after the warm-up."""
+    t = np.arange(1, curves.shape[1] + 1)
+    band(axes, t, curves, color=colour, linewidth=2.4, label=f"mean of {len(curves)} orders")
+    for law, fit in fit_laws(t[k:], curves.mean(axis=0)[k:]).iterrows():
+        fitted = fit.slope * LAWS[law](t[k:]) + fit.intercept
+        label = f"{law}, R² = {fit.r2:.3f}"
+        axes.plot(t[k:], fitted, LAW_LINES[law], color=COLOURS[law], linewidth=1.1, label=label)
+    axes.set(xlabel="round t")
+    axes.legend(loc="lower right")
+
+
+def plot_growth(axes: Axes, curves: Floats, colour: str) -> None:
+    """What the growth test sees: regret gained since T/16, and where log t and √t would go on from T/4."""
+    first, middle, last = growth_of(curves).rounds
+    t = np.arange(first, last + 1)
+    gained = curves[:, first - 1 :] - curves[:, [first - 1]]
+    band(axes, t, gained, color=colour, label="measured")
+    for law in ("log t", "√t"):
+        shape = LAWS[law](t) - LAWS[law](first)
+        guide = shape / shape[middle - first] * gained[:, middle - first].mean()
+        axes.plot(t, guide, LAW_LINES[law], color=COLOURS[law], linewidth=1.1, label=law)
+    axes.set(xscale="log", xlabel="round t")
+    axes.set_xticks([first, middle, last], [str(first), str(middle), str(last)])
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
+def plot_solvers(axes: Axes, fast: Sequence[RegretRun], reference: Sequence[RegretRun], colour: str) -> None:
+    """The mean regret of the `fast` solver, and that of `sklearn` at the rounds where it has its comparator."""
+    rounds = reference[0].comparator_rounds
+    axes.plot(fast[0].t, np.mean([run.regret for run in fast], axis=0), color=colour, label="fast")
+    at_rounds = np.mean([run.regret[rounds - 1] for run in reference], axis=0)
+    axes.plot(rounds, at_rounds, "o", color=COLOURS["paper"], markersize=4, label="sklearn")
+    axes.set(xlabel="round t")
