@@ -1,13 +1,16 @@
 """What a learner plays, and what it pays for a point: equations (4) and (6) of the report (notebook 01)."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from helpers.checks import Floats
+from helpers.checks import Floats, Indices
 from helpers.compiled import compiled
+
+if TYPE_CHECKING:
+    from helpers.bregman import Divergence
 
 
 class Model(Protocol):
@@ -24,6 +27,26 @@ class Centres:
     def loss(self, points: Floats) -> Floats:
         return cdist(points, self.centres, "sqeuclidean").min(axis=1)
 
+    def labels(self, points: Floats) -> Indices:
+        """The nearest centre of each point, shape (n,)."""
+        return cdist(points, self.centres, "sqeuclidean").argmin(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class BregmanCentres(Centres):
+    """A point costs its divergence from the nearest centre (notebook 07).
+
+    A centre on the domain's edge would be infinitely far from most points, so it is scored from just inside.
+    """
+
+    divergence: "Divergence"
+
+    def loss(self, points: Floats) -> Floats:
+        return self.divergence.pairwise(points, self.divergence.off_edge(self.centres)).min(axis=1)
+
+    def labels(self, points: Floats) -> Indices:
+        return self.divergence.pairwise(points, self.divergence.off_edge(self.centres)).argmin(axis=1)
+
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
@@ -39,6 +62,10 @@ class Mixture:
 
     def loss(self, points: Floats) -> Floats:
         return -np.logaddexp.reduce(self.log_joint(points), axis=1)
+
+    def labels(self, points: Floats) -> Indices:
+        """The likeliest component of each point, shape (n,)."""
+        return self.log_joint(points).argmax(axis=1)
 
     def log_joint(self, points: Floats) -> Floats:
         """ln(weight × density) of each point under each component, shape (n, k)."""

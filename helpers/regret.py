@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from helpers.checks import Floats, Indices, as_points, positive_number, whole_number
-from helpers.learners import Briefing, FollowTheLeader, make_learner
+from helpers.checks import Floats, Indices, as_points, whole_number
+from helpers.learners import FollowTheLeader, brief, make_learner
+from helpers.learners.base import Bounds
 from helpers.models import Model
+from helpers.options import Options
 from helpers.progress import announce_duration, progress_bar
-from helpers.solvers import Problem, make_solver
+from helpers.solvers import make_solver
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +57,16 @@ def run_regret(
     points: ArrayLike,
     k: int,
     model: str = "kmeans",
-    learner: str = "ftl",
+    learner: Any = "ftl",
     solver: str = "fast",
     reg_covar: float = 1e-6,
     seed: int = 0,
     *,
+    bounds: Bounds = None,
+    divergence: object = None,
+    n_trials: int | None = None,
+    learner_options: Options = None,
+    solver_options: Options = None,
     comparator_rounds: Iterable[int] | None = None,
     record: Callable[[Any], Any] | None = None,
     progress: bool = True,
@@ -71,23 +78,34 @@ def run_regret(
     points : (T, d), in stream order.
     k : the number of centres or components. The first k points are a warm-up.
     model : "kmeans", "gmm-spherical" or "gmm-diag".
-    learner : "ftl".
-    solver : "fast", "sklearn" (the report's protocol) or "exact".
+    learner : "ftl", "ftrl", "ftpl", "hedge" or "incremental"; an object with `play` and `learn`, or a class
+        of them that takes a `Briefing`; or a scikit-learn clusterer with `partial_fit`. See docs/learners.md.
+    solver : finds `best`, and FTL's plays. "fast", "sklearn" (the report's protocol) or "exact"; or "hard"
+        or "power", which give FTL one start of Bregman hard or power k-means a round.
     reg_covar : added to each variance of a mixture.
     seed : fixes all randomness.
+    bounds : (low, high), each a number or one for each feature. "ftrl" and "hedge" need it.
+    divergence : k-means pays this in place of the squared distance: "gaussian", "binomial" (with
+        `n_trials`), "poisson", "gamma", or an object with `phi` and `gradient`.
+    learner_options, solver_options : settings by name, such as {"grid": 41} or {"effort": 2}.
     comparator_rounds : where the `sklearn` solver spends its 300 or 100 restarts; by default ten evenly
         spaced rounds. Rounds k and T are always included. The other solvers do their best at every round.
     record : called with the model played in each round; the results are kept in `records`.
     progress : show a time estimate and a progress bar for long runs.
     """
     stream = as_points(points)
-    k, seed = whole_number(k, "k"), whole_number(seed, "seed", least=0)
+    briefing = brief(
+        k, stream.shape[1], model, solver, reg_covar, seed,
+        bounds=bounds, divergence=divergence, n_trials=n_trials, solver_options=solver_options,
+    )  # fmt: skip
+    problem, k = briefing.problem, briefing.problem.k
     _check_enough_points(stream, k)
-    problem = Problem(k, stream.shape[1], model, positive_number(reg_covar, "reg_covar"))
-    player = make_learner(learner, Briefing(problem, solver, seed))
+    if problem.divergence is not None:
+        problem.divergence.check(stream, name="points")
+    player = make_learner(learner, briefing, learner_options)
     # FTL's own solver already holds the comparator, which halves the work.
     own_solver = player.solver if type(player) is FollowTheLeader else None
-    hindsight = own_solver or make_solver(solver, problem, seed)
+    hindsight = own_solver or make_solver(solver, problem, briefing.seed, solver_options)
     thorough = _choose_rounds(comparator_rounds, hindsight.thorough_rounds(len(stream)), k, len(stream))
 
     if progress and (seconds := hindsight.estimate_seconds(stream, thorough)) is not None:

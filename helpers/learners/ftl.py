@@ -10,7 +10,7 @@ class FollowTheLeader:
     """Plays the best model for the points so far."""
 
     def __init__(self, briefing: Briefing) -> None:
-        self.solver = make_solver(briefing.solver, briefing.problem, briefing.seed)
+        self.solver = make_solver(briefing.solver, briefing.problem, briefing.seed, briefing.solver_options)
 
     def play(self) -> Model:
         return self.solver.solve().model

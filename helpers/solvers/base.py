@@ -4,22 +4,31 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from helpers.bregman import Divergence
 from helpers.checks import Floats, Indices
-from helpers.models import Model
+from helpers.models import BregmanCentres, Centres, Model
 
 
 @dataclass(frozen=True)
 class Problem:
-    """The set of models to search: k centres or components of one kind, in `dimension` features."""
+    """The set of models to search: k centres or components of one kind, in `dimension` features.
+
+    With a `divergence`, k-means pays that in place of the squared distance.
+    """
 
     k: int
     dimension: int
     model: str = "kmeans"
     reg_covar: float = 1e-6
+    divergence: Divergence | None = None
 
     @property
     def spherical(self) -> bool:
         return self.model == "gmm-spherical"
+
+    def centres(self, centres: Floats) -> Centres:
+        """The model that has these (k, d) centres and this problem's loss."""
+        return Centres(centres) if self.divergence is None else BregmanCentres(centres, self.divergence)
 
 
 class Fit(NamedTuple):
