@@ -74,7 +74,7 @@ def read_numbers(
         if len(each) == 2 and len(proven) == 1:
             each = {mark: each[mark] for mark in proven}
         elif len(each) == 2 and not _plainly_decimal_points(column, separator):
-            doubts[j] = int(np.argmax(np.abs(each["."] - each[","]) > 0))
+            doubts[j] = int(np.argmax(_differ(each["."], each[","])))
         values.append(next(iter(each.values())))
     return values, doubts
 
@@ -91,7 +91,7 @@ def _best_readings(column: np.ndarray) -> dict[str, Floats]:
     if by_point != by_comma:
         mark, values = (".", point) if by_point > by_comma else (",", comma)
         return {mark if 2 * max(by_point, by_comma) >= len(column) else "": values}
-    return {".": point, ",": comma} if (np.abs(point - comma) > 0).any() else {"": point}
+    return {".": point, ",": comma} if _differ(point, comma).any() else {"": point}
 
 
 def _plainly_decimal_points(column: np.ndarray, separator: str | None) -> bool:
@@ -108,3 +108,7 @@ def _all_text(column: np.ndarray) -> str:
         if column.dtype == object
         else ""
     )
+
+
+def _differ(one: Floats, other: Floats) -> np.ndarray:
+    return (one < other) | (one > other)  # unlike !=, false for NaN
