@@ -14,7 +14,7 @@ from helpers.solvers.fast.em import MixtureFit
 from helpers.solvers.fast.search import settled_clustering
 from helpers.solvers.fast.starts import reseed
 
-DRAWS_FOR_A_MEAN = 4
+# A draw can underflow to 0, and the solver divides by weights.
 LEAST_WEIGHT = 1e-6
 
 
@@ -33,30 +33,22 @@ class FollowThePerturbedLeader:
         self._rng = briefing.private_rng()
 
     def play(self) -> Model:
-        return self._draw(self._rng)
+        self._solver.solve()
+        k, rng, history = self._problem.k, self._rng, copy(self._solver.history)
+        history.weights = self.reweigh(history.weights, rng)
+        starts = [candidate.labels for candidate in self._solver._candidates]
+        if 1 < k < history.size:
+            pooled = rng.permutation(k)[: rng.integers(2, max(2, k // 2) + 1)]
+            starts.append(reseed(history, starts[0], pooled, rng))
+        if self._problem.model != "kmeans":
+            mixtures = (MixtureFit(history, self._problem, labels) for labels in starts)
+            return min(mixtures, key=attrgetter("total")).model()
+        best = min((settled_clustering(history, k, labels) for labels in starts), key=attrgetter("total"))
+        return Centres((best if isinstance(best, Tally) else Tally(history, k, best.labels)).centres)
 
     def learn(self, point: Floats) -> None:
         self._solver.add(point)
 
-    def expected_loss(self, points: Floats, rng: np.random.Generator) -> Floats:
-        """An estimate of the next play's mean loss at each point, from the caller's own random numbers."""
-        return np.mean([self._draw(rng).loss(points) for _ in range(DRAWS_FOR_A_MEAN)], axis=0)
-
-    def _draw(self, rng: np.random.Generator) -> Model:
-        self._solver.solve()
-        k, history = self._problem.k, copy(self._solver.history)
-        # Gamma weights add, so a point that was seen n times needs one draw, not n.
-        history.weights = np.maximum(
-            rng.gamma(history.weights / self._variance, self._variance), LEAST_WEIGHT
-        )
-        starts = [candidate.labels for candidate in self._solver._candidates]
-        if 1 < k < history.size:
-            starts.append(
-                reseed(history, starts[0], rng.permutation(k)[: rng.integers(2, max(2, k // 2) + 1)], rng)
-            )
-        if self._problem.model == "kmeans":
-            best = min((settled_clustering(history, k, labels) for labels in starts), key=attrgetter("total"))
-            return Centres((best if isinstance(best, Tally) else Tally(history, k, best.labels)).centres)
-        return min(
-            (MixtureFit(history, self._problem, labels) for labels in starts), key=attrgetter("total")
-        ).model()
+    def reweigh(self, counts: Floats, rng: np.random.Generator) -> Floats:
+        """Random weights for points that were seen `counts` times. Gamma draws add, so each needs only one."""
+        return np.maximum(rng.gamma(counts / self._variance, self._variance), LEAST_WEIGHT)

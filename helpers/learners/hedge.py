@@ -53,7 +53,7 @@ class Hedge:
         self._gaps += max(paid - mix_loss, 0.0)
         self._potential = self._reweigh()
 
-    def expected_loss(self, points: Floats, rng: np.random.Generator | None = None) -> Floats:
+    def expected_loss(self, points: Floats) -> Floats:
         """The next play's mean loss at each of the (n, d) points, exactly."""
         return np.array([_mean_loss(self._to_sites(point), self.experts, self.chances) for point in points])
 

@@ -18,12 +18,12 @@ LARGEST_SUMMARY = 5000
 
 
 class Incremental:
-    """Plays the best model for `summary_size` weighted groups: by default 100, or 4k if that is more."""
+    """Plays the best model for `summary_size` weighted groups: by default 64, or 4k if that is more."""
 
     def __init__(self, briefing: Briefing, summary_size: int | None = None) -> None:
         briefing.require("incremental", models=("kmeans", "gmm-spherical", "gmm-diag"))
         problem = briefing.problem
-        size = max(100, 4 * problem.k) if summary_size is None else summary_size
+        size = max(64, 4 * problem.k) if summary_size is None else summary_size
         size = whole_number(size, "summary_size", least=problem.k)
         if size > LARGEST_SUMMARY:
             raise ValueError(
@@ -57,7 +57,7 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
     ----------
     n_clusters : k.
     model : "kmeans", "gmm-spherical" or "gmm-diag".
-    summary_size : how many weighted groups stand for the past; by default 100, or 4k if that is more.
+    summary_size : how many weighted groups stand for the past; by default 64, or 4k if that is more.
     reg_covar : added to each variance of a mixture.
     random_state : an integer seed.
 

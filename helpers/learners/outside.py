@@ -14,10 +14,12 @@ from helpers.solvers import Problem
 
 
 class Refereed:
-    """A reader's learner. Each play must be of the comparator's class, and is scored by the run's own loss."""
+    """A reader's learner. A play must be of the comparator's class, and is scored by the run's own loss."""
 
     def __init__(self, learner: Learner, problem: Problem) -> None:
         self._learner, self._problem = learner, problem
+        if hasattr(learner, "expected_loss"):  # for an adversary to read
+            self.expected_loss = learner.expected_loss
 
     def learn(self, point: Floats) -> None:
         self._learner.learn(point)
@@ -27,7 +29,7 @@ class Refereed:
         if isinstance(played, Mixture) == (self._problem.model == "kmeans"):
             due = "(k, d) centres" if self._problem.model == "kmeans" else "a helpers.models.Mixture"
             raise ValueError(
-                f"model={self._problem.model!r} scores {due}, and the learner played {type(played).__name__}. "
+                f"model={self._problem.model!r} scores {due}, but the play was {type(played).__name__}. "
                 "Change the model, or what play() returns."
             )
         if isinstance(played, Mixture):

@@ -26,14 +26,14 @@ class Summary:
     weights, means : each group's number of points and mean.
     scatters : each group's sum of squared deviations, by feature. Empty unless `spread` is asked for.
     labels : each group's cluster.
-    centres : (k, d). A cluster that is still empty repeats the first point.
+    centres : (k, d). A cluster that is still empty repeats a point.
     """
 
     def __init__(self, size: int, k: int, dimension: int, seed: int, spread: bool = False) -> None:
         slots = size + 1  # the spare slot takes the arriving point
         self.seen = 0
         self.weights, self.means = np.zeros(slots), np.zeros((slots, dimension))
-        self.scatters = np.zeros((slots if spread else 0, dimension))
+        self.scatters = np.zeros((slots, dimension if spread else 0))
         self.labels, self.centres = np.zeros(slots, np.int64), np.zeros((k, dimension))
         self._table = np.zeros((slots, slots))
         self._partners, self._prices = np.zeros(slots, np.int64), np.full(slots, np.inf)
@@ -48,24 +48,23 @@ class Summary:
         self.seen += len(points)
 
 
+# The kernels use plain loops, which compile several times sooner than array expressions.
 @compiled
 def _add(
     points: Floats, seen: int, weights: Floats, means: Floats, scatters: Floats, labels: Indices,
     centres: Floats, table: Floats, partners: Indices, prices: Floats, draws: Floats,
 ) -> None:  # fmt: skip
     k = len(centres)
-    stale = np.zeros(k, np.bool_)
-    if seen == 0:
-        centres[:] = points[0]
+    stale = np.full(k, seen < len(weights))
     for t in range(seen, seen + len(points)):
-        before = labels.copy()
-        slot = weights.argmin()
+        slot = _lowest(weights)
         _open_group(points[t - seen], slot, weights, means, scatters, table)
         _find_partner(slot, weights, table, partners, prices)
         labels[slot] = labels[partners[slot]]
-        cheapest = prices.argmin()
-        if prices[cheapest] == 0 or weights.min() > 0:  # a repeated point, or no free slot
-            kept, freed = cheapest, partners[cheapest]
+        stale[labels[slot]] = True
+        kept = _lowest(prices)
+        if prices[kept] == 0 or weights[_lowest(weights)] > 0:  # a repeated point, or no free slot
+            freed = partners[kept]
             if weights[freed] > weights[kept]:
                 kept, freed = freed, kept
             stale[labels[kept]] = stale[labels[freed]] = True
@@ -74,19 +73,29 @@ def _add(
             for i in range(len(weights)):
                 if weights[i] > 0 and (i == kept or partners[i] == kept or partners[i] == freed):
                     _find_partner(i, weights, table, partners, prices)
-        stale[labels[slot]] = True
 
-        total = _settle(table, weights, labels, k)
+        best = labels.copy()
+        total = _settle(table, weights, best, k)
         if k > 1 and (t < len(weights) or t % POINTS_A_START == 0):
-            rival = _new_start(table, weights, labels, k, draws, t * (k + 3))
+            rival = _new_start(table, weights, best, k, draws, t * (2 * k + 1))
             if _settle(table, weights, rival, k) < total * GAIN:
-                labels[:] = rival
+                best = rival
         for i in range(len(weights)):
-            if labels[i] != before[i] and i != slot:
-                stale[labels[i]] = stale[before[i]] = True
-        stale[labels[slot]] = True
-    for j in np.flatnonzero(stale):
-        _recentre(centres[j], weights * (labels == j), means)
+            if labels[i] != best[i]:
+                stale[labels[i]] = stale[best[i]] = True
+                labels[i] = best[i]
+    for j in range(k):
+        if stale[j]:
+            _recentre(centres[j], j, labels, weights, means)
+
+
+@compiled
+def _lowest(values: Floats) -> int:
+    lowest = 0
+    for i in range(len(values)):
+        if values[i] < values[lowest]:
+            lowest = i
+    return lowest
 
 
 @compiled
@@ -103,8 +112,8 @@ def _open_group(
     weights[slot] = 1.0
     for f in range(len(point)):
         means[slot, f] = point[f]
-    if scatters.size:
-        scatters[slot] = 0.0
+    for f in range(scatters.shape[1]):
+        scatters[slot, f] = 0.0
 
 
 @compiled
@@ -121,8 +130,9 @@ def _find_partner(i: int, weights: Floats, table: Floats, partners: Indices, pri
 @compiled
 def _join(kept: int, freed: int, weights: Floats, means: Floats, scatters: Floats, table: Floats) -> None:
     share, gap = weights[freed] / (weights[kept] + weights[freed]), table[kept, freed]
-    if scatters.size:
-        scatters[kept] += scatters[freed] + weights[kept] * share * (means[freed] - means[kept]) ** 2
+    for f in range(scatters.shape[1]):
+        between = weights[kept] * share * (means[freed, f] - means[kept, f]) ** 2
+        scatters[kept, f] += scatters[freed, f] + between
     for f in range(means.shape[1]):
         means[kept, f] += share * (means[freed, f] - means[kept, f])
     for i in range(len(weights)):  # Stewart's theorem gives the new distances from the old
@@ -173,30 +183,33 @@ def _settle(table: Floats, weights: Floats, labels: Indices, k: int) -> float:
 @compiled
 def _new_start(table: Floats, weights: Floats, labels: Indices, k: int, draws: Floats, place: int) -> Indices:
     """A copy of `labels` in which two or more clusters are pooled, and split again by k-means++."""
-    clusters = np.argsort(draws[(place + np.arange(k)) % DRAWS])
-    clusters = clusters[: 2 + int(draws[(place + k) % DRAWS] ** 2 * (k - 1))]
-    pooled = np.zeros(k, np.bool_)
-    pooled[clusters] = True
-    members = np.flatnonzero(pooled[labels] & (weights > 0))
-    result, chances, nearest = labels.copy(), weights[members], np.full(len(members), np.inf)
-    for turn, cluster in enumerate(clusters):
-        if not chances.sum() > 0:
-            break
-        cumulative = np.cumsum(chances)
-        drawn = np.searchsorted(cumulative, draws[(place + k + 1 + turn) % DRAWS] * cumulative[-1])
-        seed = members[min(drawn, len(members) - 1)]
-        for row, i in enumerate(members):
-            if table[seed, i] < nearest[row]:
-                nearest[row], result[i] = table[seed, i], cluster
-                chances[row] = weights[i] * nearest[row]
+    pooled, wanted = np.zeros(k), 2 + int(draws[place % DRAWS] ** 2 * (k - 1))
+    for j in range(k):
+        if draws[(place + 1 + j) % DRAWS] * (k - j) < wanted:
+            pooled[j], wanted = 1.0, wanted - 1
+    result, chances, nearest = labels.copy(), np.zeros(len(weights)), np.zeros(len(weights))
+    for i in range(len(weights)):
+        chances[i], nearest[i] = weights[i] * pooled[labels[i]], np.inf
+    for j in range(k):
+        total = chances.sum()
+        if pooled[j] and total > 0:
+            seed, left = 0, draws[(place + 1 + k + j) % DRAWS] * total
+            while left >= chances[seed] and seed < len(weights) - 1:
+                seed, left = seed + 1, left - chances[seed]
+            for i in range(len(weights)):
+                if pooled[labels[i]] and table[seed, i] < nearest[i]:
+                    result[i], nearest[i], chances[i] = j, table[seed, i], weights[i] * table[seed, i]
     return result
 
 
 @compiled
-def _recentre(centre: Floats, weights: Floats, means: Floats) -> None:
+def _recentre(centre: Floats, j: int, labels: Indices, weights: Floats, means: Floats) -> None:
+    for f in range(len(centre)):
+        centre[f] = means[0, f]  # stands only if the cluster is empty
     mass = 0.0
-    for i in np.flatnonzero(weights):
-        mass += weights[i]
-        share, mean = weights[i] / mass, means[i]
-        for f in range(len(centre)):
-            centre[f] = centre[f] + share * (mean[f] - centre[f]) if share < 1 else mean[f]
+    for i in range(len(weights)):
+        if labels[i] == j and weights[i] > 0:
+            share, mean = weights[i] / (mass + weights[i]), means[i]
+            for f in range(len(centre)):
+                centre[f] = centre[f] + share * (mean[f] - centre[f]) if mass else mean[f]
+            mass += weights[i]

@@ -52,7 +52,7 @@ def _expect(
     weights: Floats, means: Floats, scatters: Floats,
     priors: Floats, centres: Floats, precisions: Floats, log_volumes: Floats,
 ) -> tuple[Floats, float]:  # fmt: skip
-    """Each group's weight × responsibility, and an upper bound on the total loss of the points behind them."""
+    """Each group's weight × responsibility, and an upper bound on the total loss of their points."""
     shares, total = np.zeros((len(weights), len(priors))), 0.0
     peaks = np.log(priors) - log_volumes / 2
     for i in np.flatnonzero(weights):

@@ -1,4 +1,4 @@
-"""Solvers for k-means under a Bregman divergence: the bridge between the report and the slides (notebook 07)."""
+"""Solvers under a Bregman divergence: the bridge from the report to the slides (notebook 07)."""
 
 from numbers import Real
 from operator import attrgetter
@@ -29,7 +29,7 @@ class FastBregman(Solver):
         self._rows: dict[bytes, int] = {}  # a repeated point is stored once, with a weight
         self._points, self._weights = np.empty((0, problem.dimension)), np.empty(0)
         self._candidates: list[Floats] = []  # centres, best first
-        self._rounds, self._starts_due = 0, 0.0
+        self._rounds, self._starts_due, self._newest = 0, 0.0, 0
         self._fit: Fit | None = None
 
     def add(self, point: Floats, weight: float = 1.0) -> None:
@@ -79,7 +79,7 @@ class FastBregman(Solver):
 
 
 class HardBregman(Solver):
-    """A cheap leader: Bregman hard clustering from one new start each round. `FastBregman` is its comparator."""
+    """A cheap leader: hard clustering from one new start each round. `FastBregman` is its comparator."""
 
     def __init__(self, problem: Problem, seed: int = 0, init: str = "k-means++") -> None:
         super().__init__(problem)
@@ -116,7 +116,7 @@ class PowerBregman(HardBregman):
         super().__init__(problem, seed, init)
         if not (isinstance(s0, Real) and -np.inf < s0 < 0):
             raise ValueError(f"s0 must be a finite negative number, such as -3, not {s0!r}.")
-        self._s0 = float(s0)
+        self._s0: float = float(s0)
 
     def _soften(self, sample: Sample, start: Floats) -> Floats:
         return power_steps(sample, start, annealing(self._s0)).centres
