@@ -2,8 +2,9 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_random_
 
 from helpers.bregman.divergences import EDGE_MARGIN, Divergence, as_divergence
 from helpers.bregman.iterations import Fit, annealing, hard_steps, power_steps
+from helpers.bregman.merging import count_distinct, safe_power
 from helpers.bregman.sample import Sample
 from helpers.bregman.starts import STARTS
 from helpers.checks import LARGEST_VALUE, Floats, Indices, as_points, look_up, whole_number
@@ -37,7 +39,8 @@ class _BregmanClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clus
     random_state: Any
 
     @abstractmethod
-    def _descend(self, sample: Sample, centres: Floats, max_iter: int) -> Fit: ...
+    def _descent(self, sample: Sample) -> Callable[[Floats], Fit]:
+        """The function from a start to its fit."""
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the (n, d) points X. A weight of 2 counts a row twice, and 0 leaves it out."""
@@ -54,7 +57,8 @@ class _BregmanClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clus
         counted = slice(None) if weights.all() else weights > 0
         sample = Sample(points[counted], divergence, weights[counted])
 
-        fits = (self._descend(sample, start, int(self.max_iter)) for start in self._starts(sample, k))
+        starts = self._starts(sample, k)
+        fits = map(self._descent(sample), starts)
         best = next(fits)
         for fit in fits:
             if fit.inertia < best.inertia * (1 - 1e-9):  # rounding settles no tie
@@ -174,8 +178,8 @@ class BregmanKMeans(_BregmanClustering):
         self.empty = empty
         self.random_state = random_state
 
-    def _descend(self, sample: Sample, centres: Floats, max_iter: int) -> Fit:
-        return self._hard_steps(sample, centres, max_iter)
+    def _descent(self, sample: Sample) -> Callable[[Floats], Fit]:
+        return partial(self._hard_steps, sample, max_iter=int(self.max_iter))
 
 
 class BregmanPowerKMeans(_BregmanClustering):
@@ -187,6 +191,7 @@ class BregmanPowerKMeans(_BregmanClustering):
     Parameters
     ----------
     s0 : the first power, below 0. Nearer 0 is smoother, but can merge centres in many dimensions.
+        "auto" is the mildest power that keeps them apart on X, and at most −3. `s_history_[0]` holds it.
     anneal : the factor on s at every second step, down to −120 (above −1, s falls by 0.2). 1 holds s at s0.
     patience : end the power steps once this many in a row change no label. None runs the whole schedule.
     polish : finish with hard steps (s = −∞), so that each centre is the mean of its cluster.
@@ -199,7 +204,7 @@ class BregmanPowerKMeans(_BregmanClustering):
         *,
         divergence: object = "gaussian",
         n_trials: int | None = None,
-        s0: float = -3.0,
+        s0: float | str = "auto",
         anneal: float = 1.06,
         patience: int | None = 10,
         polish: bool = True,
@@ -226,8 +231,8 @@ class BregmanPowerKMeans(_BregmanClustering):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        if not (isinstance(self.s0, Real) and -np.inf < self.s0 < 0):
-            raise ValueError(f"s0 must be a finite negative number, such as -3, not {self.s0!r}.")
+        if not (-np.inf < self.s0 < 0 if isinstance(self.s0, Real) else self.s0 == "auto"):
+            raise ValueError(f"s0 must be 'auto' or a finite negative number, not {self.s0!r}.")
         if not (isinstance(self.anneal, Real) and 1 <= self.anneal < np.inf):
             raise ValueError(f"anneal must be a factor of at least 1, such as 1.06, not {self.anneal!r}.")
         if self.patience is not None:
@@ -235,9 +240,17 @@ class BregmanPowerKMeans(_BregmanClustering):
         if not isinstance(self.polish, bool | np.bool_):
             raise ValueError(f"polish must be True or False, not {self.polish!r}.")
 
-    def _descend(self, sample: Sample, centres: Floats, max_iter: int) -> Fit:
-        powers = annealing(float(self.s0), float(self.anneal))
-        soft = power_steps(sample, centres, powers, max_iter, patience=self.patience)
+    def _descent(self, sample: Sample) -> Callable[[Floats], Fit]:
+        return partial(self._anneal, sample, safe_power(sample) if self.s0 == "auto" else float(self.s0))
+
+    def _anneal(self, sample: Sample, s0: float, centres: Floats) -> Fit:
+        max_iter = int(self.max_iter)
+        soft = power_steps(
+            sample, centres, annealing(s0, float(self.anneal)), max_iter, patience=self.patience
+        )
+        if self.s0 != "auto" and count_distinct(sample, soft.centres, soft.inertia) < len(centres):
+            message = f"Centres merged under s0={s0:g}. Choose a lower s0, or s0='auto'."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
         if not (self.polish and soft.converged):
             return soft
         hard = self._hard_steps(sample, soft.centres, max_iter - soft.n_iter)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from itertools import repeat
 
 import numpy as np
@@ -112,10 +112,11 @@ def _hard_pass(sample: Sample, centres: Floats) -> tuple[Indices, Floats, Floats
     """Each point's label and divergence, and each cluster's weighted sum and weight."""
 
     def work(block: Block) -> tuple[Indices, Floats, Floats, Floats]:
-        return block.labels, block.nearest, *_sums(block.points, block.weights, block.labels, len(centres))
+        sums, masses = _sums(block.points, block.weights, block.labels, len(centres))
+        return block.labels, block.nearest, sums, masses
 
     labels, nearest, sums, masses = zip(*sample.sweep(centres, work), strict=True)
-    return np.concatenate(labels), np.concatenate(nearest), sum(sums), sum(masses)
+    return np.concatenate(labels), np.concatenate(nearest), reduce(np.add, sums), reduce(np.add, masses)
 
 
 def _fill_empty_clusters(

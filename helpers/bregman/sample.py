@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from helpers.bregman.divergences import Divergence
+from helpers.bregman.threads import map_blocks
 from helpers.checks import Floats, Indices
 from helpers.compiled import compiled
 
@@ -38,7 +39,9 @@ class Sample:
         self.points = np.ascontiguousarray(points, dtype=np.float64)
         self.divergence = divergence
         self.weights = np.ones(len(points)) if weights is None else np.ascontiguousarray(weights, np.float64)
-        self._phi = np.concatenate([divergence.phi(self.points[rows]) for rows in self._blocks(k=0)])
+        self._phi = np.concatenate(
+            map_blocks(lambda rows: divergence.phi(self.points[rows]), self._blocks(k=0))
+        )
 
     def _blocks(self, k: int) -> list[slice]:
         n, d = self.points.shape
@@ -50,6 +53,7 @@ class Sample:
         centres = self.divergence.off_edge(np.ascontiguousarray(centres, dtype=np.float64))
         slopes = self.divergence.gradient(centres)
         intercepts, doubt = _tangent_planes(centres, self.divergence.phi(centres), slopes)
+        slopes = np.asfortranarray(slopes)  # the layout that BLAS multiplies fastest
 
         def measure(rows: slice) -> Result:
             points = self.points[rows]
@@ -60,7 +64,7 @@ class Sample:
                         row[again] = self.divergence.to_centre(points[again], centre)
             return work(Block(points, self.weights[rows], divergences, *_nearest(divergences)))
 
-        return [measure(rows) for rows in self._blocks(len(centres))]
+        return map_blocks(measure, self._blocks(len(centres)))
 
     def divergences(self, centres: Floats) -> Floats:
         """The divergence from each point to each centre, shape (n, k)."""
