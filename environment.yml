@@ -1,0 +1,41 @@
+# conda env create -f environment.yml, from this folder. A test keeps the list in step with pyproject.toml.
+name: regret-dynamics
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - click>=8.1,<9
+  - distributed>=2024.8
+  - filelock>=3.15,<5
+  - hypothesis>=6.100,<7
+  - ipykernel>=6.29,<8
+  - ipython>=8.20,<10
+  - ipywidgets>=8.1,<9
+  - joblib>=1.4,<2
+  - jupyter_client>=8.6,<9
+  - jupyterlab>=4.2,<5
+  - matplotlib-base>=3.9,<4
+  - mypy>=1.11,<3
+  - nbclient>=0.10,<1
+  - nbformat>=5.10,<6
+  - nbval>=0.11,<1
+  - numba>=0.61,<1
+  - numpy>=2.0,<3
+  - openpyxl>=3.1,<4
+  - pandas>=2.2,<4
+  - papermill>=2.6,<3
+  - psutil>=5.9,<8
+  - pytest>=8,<10
+  - pytest-xdist>=3.6,<4
+  - pyyaml>=6,<7
+  - ruff>=0.6,<1
+  - scikit-learn>=1.6,<2
+  - scipy>=1.13,<2
+  - seaborn>=0.13,<1
+  - sympy>=1.13,<2
+  - threadpoolctl>=3.5,<4
+  - tqdm>=4.66,<5
+  - pip
+  - pip:
+      - --editable .
