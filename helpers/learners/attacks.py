@@ -41,16 +41,17 @@ def stream_against(
     attack: str = "costliest",
     seed: int = 0,
     *,
+    solver: str = "fast",
     bounds: Bounds = None,
     learner_options: Options = None,
     sees_draws: bool = False,
     progress: bool = True,
 ) -> Duel:
-    """A stream on `places`. Replay it with `run_regret` and the same learner and seed.
+    """A stream on `places`. Replay it with `run_regret` and the same settings.
 
     Parameters
     ----------
-    learner, seed, bounds, learner_options : as in `run_regret`. An object is used up: replay with a new one.
+    learner, seed, solver, bounds, learner_options : as in `run_regret`. An object is used up by the duel.
     places : three or more values. The stream opens with the highest and the lowest.
     attack : "costliest" sends the place where the learner expects to pay most. "greedy" sends the place that
         adds most to its expected regret.
@@ -60,7 +61,7 @@ def stream_against(
     values = np.unique(as_points(np.reshape(places, (-1, 1)), "places"))
     if len(values) < 3:
         raise ValueError(f"Two centres cover {len(values)} places at no cost. Give three or more places.")
-    player: Any = make_learner(learner, brief(2, 1, seed=seed, bounds=bounds), learner_options)
+    player: Any = make_learner(learner, brief(2, 1, solver=solver, seed=seed, bounds=bounds), learner_options)
     simulates = isinstance(player, FollowThePerturbedLeader) and not sees_draws
     rng = np.random.default_rng([seed, 1])
     rows, counts = values[:, None], np.zeros(len(values))

@@ -50,5 +50,5 @@ class FollowThePerturbedLeader:
         self._solver.add(point)
 
     def reweigh(self, counts: Floats, rng: np.random.Generator) -> Floats:
-        """Random weights for points that were seen `counts` times. Gamma draws add, so each needs only one."""
+        """Random weights for points that were seen `counts` times. Gammas add, so one draw each will do."""
         return np.maximum(rng.gamma(counts / self._variance, self._variance), LEAST_WEIGHT)

@@ -1,0 +1,145 @@
+"""The incremental learner, its summary, and its use alone."""
+
+import pickle
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.exceptions import NotFittedError
+from sklearn.mixture import GaussianMixture
+from sklearn.utils.estimator_checks import check_clustering
+
+from helpers import counterexample, load_dataset, run_regret
+from helpers.learners import IncrementalClustering
+from helpers.learners.summary import Summary
+
+MODELS = ["kmeans", "gmm-spherical", "gmm-diag"]
+POINTS = load_dataset("wellsep3", 600).points
+
+
+def test_the_summary_is_greedy_ward_merging():
+    points, groups = np.random.default_rng(0).normal(size=(120, 3)), []
+
+    def cost(group):
+        return len(group) * np.var(group, axis=0).sum()
+
+    for point in points:
+        groups.append([point])
+        if len(groups) > 7:
+            a, b = min(
+                combinations(range(8), 2),
+                key=lambda p: cost(groups[p[0]] + groups[p[1]]) - cost(groups[p[0]]) - cost(groups[p[1]]),
+            )
+            groups[a] += groups.pop(b)
+    summary = Summary(7, 2, 3, seed=0, spread=True)
+    summary.add(points)
+    ours = np.column_stack([summary.means, summary.weights, summary.scatters])[summary.weights > 0]
+    theirs = [[*np.mean(g, axis=0), len(g), *len(g) * np.var(g, axis=0)] for g in groups]
+    np.testing.assert_allclose(sorted(ours.tolist()), sorted(theirs), atol=1e-10)
+
+
+@settings(max_examples=60, deadline=None)
+@given(
+    st.lists(st.tuples(*[st.integers(-3, 3)] * 2), min_size=1, max_size=60),
+    st.integers(1, 4),
+    st.integers(0, 5),
+)
+def test_the_summary_keeps_the_stream_s_moments_and_true_centres(rows, k, spare):
+    points, summary = np.array(rows, dtype=float), Summary(k + spare, k, 2, seed=0, spread=True)
+    for point in points:
+        summary.add(point[None])
+    live = summary.weights > 0
+    weights, means, labels = summary.weights[live], summary.means[live], summary.labels[live]
+    assert weights.sum() == len(points)
+    np.testing.assert_allclose(weights @ means, points.sum(axis=0), atol=1e-9)
+    np.testing.assert_allclose(
+        weights @ means**2 + summary.scatters[live].sum(axis=0), (points**2).sum(axis=0)
+    )
+    for j in np.unique(labels):
+        mean = np.average(means[labels == j], axis=0, weights=weights[labels == j])
+        np.testing.assert_allclose(summary.centres[j], mean, atol=1e-9)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_with_one_centre_it_is_ftl(model):
+    ftl, ours = (run_regret(POINTS[:200], 1, model, name).loss for name in ("ftl", "incremental"))
+    np.testing.assert_allclose(ours, ftl, rtol=1e-6, atol=1e-2 * (model != "kmeans"))
+
+
+def test_on_three_places_it_is_ftl():
+    points = counterexample(1000)
+    ftl, ours = (run_regret(points, 2, learner=name, solver="exact").loss for name in ("ftl", "incremental"))
+    np.testing.assert_allclose(ours, ftl, atol=1e-10)
+
+
+@pytest.mark.parametrize(("name", "most"), [("mnist", 1.25), ("wellsep3", 1.5)])
+def test_its_regret_is_near_ftl_s(name, most):
+    stream = load_dataset(name, 400)
+    ftl, ours = (
+        run_regret(stream.points, stream.k, learner=each).regret[-1] for each in ("ftl", "incremental")
+    )
+    assert ours < most * ftl
+
+
+@pytest.mark.parametrize("kind", ["spherical", "diag"])
+def test_its_mixture_is_as_likely_as_scikit_learn_s(kind):
+    ours = IncrementalClustering(3, f"gmm-{kind}").fit(POINTS).score(POINTS) / len(POINTS)
+    theirs = GaussianMixture(3, covariance_type=kind, n_init=3, tol=1e-6, random_state=0).fit(POINTS)
+    assert ours == pytest.approx(theirs.score(POINTS), abs=0.01)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_cutting_up_or_pickling_the_stream_changes_nothing(model):
+    pieces = IncrementalClustering(3, model)
+    for block in np.split(POINTS, [1, 2, 70, 71, 400]):
+        pieces = pickle.loads(pickle.dumps(pieces.partial_fit(block)))
+    whole = IncrementalClustering(3, model).fit(POINTS[::-1]).fit(POINTS)
+    np.testing.assert_array_equal(pieces.cluster_centers_, whole.cluster_centers_)
+    np.testing.assert_array_equal(pieces.predict(POINTS), whole.labels_)
+    assert pieces.n_samples_seen_ == len(POINTS)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_its_state_does_not_grow(model):
+    clusterer = IncrementalClustering(3, model).partial_fit(POINTS[:300])
+    size = len(pickle.dumps(clusterer))
+    assert len(pickle.dumps(clusterer.partial_fit(np.random.default_rng(0).random((3000, 2))))) == size
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_large_offset_costs_no_accuracy(model):
+    near, far = (IncrementalClustering(3, model).fit(POINTS + offset) for offset in (0, 1e8))
+    assert far.score(POINTS + 1e8) == pytest.approx(near.score(POINTS), rel=0.01)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_cluster_that_turns_up_late_gets_a_centre(model):
+    rng = np.random.default_rng(0)
+    points = np.concatenate([rng.normal(mean, 1, (300, 1)) for mean in (0, 20, 40)])
+    centres = IncrementalClustering(3, model).fit(points).cluster_centers_
+    np.testing.assert_allclose(np.sort(centres[:, 0]), [0, 20, 40], atol=0.3)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_fewer_distinct_points_than_centres(model):
+    clusterer = IncrementalClustering(3, model).fit([[5], [5], [7], [7], [7]])
+    assert set(clusterer.cluster_centers_[:, 0]) == {5, 7}
+    assert np.isfinite(clusterer.score([[6]]))
+
+
+def test_it_passes_scikit_learn_s_clustering_check():
+    check_clustering("IncrementalClustering", IncrementalClustering())
+
+
+def test_bad_input_is_refused_and_leaves_no_trace():
+    with pytest.raises(NotFittedError):
+        IncrementalClustering().predict(POINTS)
+    with pytest.raises(ValueError, match="Unknown model"):
+        IncrementalClustering(model="gmm").fit(POINTS)
+    clusterer = IncrementalClustering(3).partial_fit(POINTS)
+    for bad, message in [([[1, 2, 3]], "3 features"), ([[0, 0], [0, np.nan]], "NaN"), ([1, 2], "2-D")]:
+        with pytest.raises(ValueError, match=message):
+            clusterer.partial_fit(bad)
+    assert clusterer.n_samples_seen_ == len(POINTS)
