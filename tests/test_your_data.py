@@ -1,0 +1,190 @@
+"""Notebook 08 on a reader's own files. Most tests run its cells in this process, which saves a kernel."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import helpers.forecast
+import helpers.orders
+from helpers import run_regret
+from helpers.display.groups import scatter_groups
+from helpers.forecast import forecast_seconds
+from helpers.paths import NOTEBOOKS
+
+CELLS = [
+    cell for cell in nbformat.read(NOTEBOOKS / "08_your_data.ipynb", 4).cells if cell.cell_type == "code"
+]
+RNG = np.random.default_rng(0)
+CLASSES = np.arange(90) % 3
+BLOBS = pd.DataFrame(RNG.normal(8 * CLASSES[:, None] - 8, 1, (90, 2)), columns=["x", "y"])
+
+pytestmark = pytest.mark.filterwarnings("ignore:Only")
+
+
+@pytest.fixture
+def notebook(tmp_path, monkeypatch):
+    """Run the notebook on a table saved as my.csv, and return its variables."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(helpers.orders, "in_parallel", lambda tasks, *_: [task() for task in tasks])
+
+    def run(table, **parameters):
+        table.to_csv("my.csv", index=False)
+        names = {}
+        with matplotlib.rc_context(), pd.option_context("display.html.use_mathjax", True):
+            for cell in CELLS:
+                exec(cell.source, names)
+                if "parameters" in cell.metadata.get("tags", []):
+                    names |= {"data": "my.csv", "orders": 3, **parameters}
+        return names
+
+    return run
+
+
+def saved(name, folder="."):
+    return pd.read_csv(Path(folder, f"results/tables/your_data_{name}.csv"))
+
+
+def test_the_one_command_from_an_empty_folder(tmp_path):
+    # The example's label must not be picked up, even where the file has a column of that name.
+    BLOBS.assign(species="a").to_csv(tmp_path / "my.csv", sep=";", decimal=",", encoding="utf-16")
+    command = [Path(sys.executable).with_name("regret-dynamics"), "run", "08", "-p", "data", "my.csv"]
+    done = subprocess.run(
+        [*command, "-p", "k", "3", "--out", "results"], cwd=tmp_path, capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == 0, done.stderr
+    assert "Left out (text): 'species'" in done.stderr
+    expected = run_regret(BLOBS, 3).to_frame()[["t", "loss", "best", "regret"]]
+    pd.testing.assert_frame_equal(saved("regret", tmp_path), expected)
+    clusters = saved("clusters", tmp_path)
+    assert list(clusters) == ["row", "t", "gaussian_hard", "gaussian_power"]
+    assert adjusted_rand_score(CLASSES, clusters["gaussian_power"]) == 1
+
+
+def test_shuffle_and_horizon_keep_each_row_with_its_label(notebook):
+    notebook(BLOBS.assign(kind=CLASSES), label=3, shuffle=True, horizon=60, seed=1, k=3)
+    clusters = saved("clusters")
+    assert len(clusters) == 60
+    assert clusters["row"].max() > 61
+    assert list(clusters["label"]) == list(CLASSES[clusters["row"] - 2])
+    stream = BLOBS.iloc[clusters.sort_values("t")["row"] - 2]
+    np.testing.assert_allclose(saved("regret")["regret"], run_regret(stream, 3, seed=1).regret)
+    assert list(saved("comparison")["ARI"]) == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"model": "gmm-diag", "learner": "incremental"}, {"divergence": "gamma"}, {"learner": "ftrl"}],
+    ids=str,
+)
+def test_the_settings_reach_the_run(notebook, options):
+    table = BLOBS[:40] + 20
+    notebook(table, shuffle="false", orders=0, **options)
+    expected = run_regret(table, 3, bounds=(table.min(), table.max()), **options)
+    np.testing.assert_allclose(saved("regret")["regret"], expected.regret)
+
+
+@pytest.mark.parametrize(
+    ("table", "k", "divergences"),
+    [
+        (BLOBS[:4], 3, ["gaussian"]),
+        (BLOBS[["x"]] + 20, 1, ["gaussian", "poisson", "gamma"]),
+        (pd.DataFrame({"x": RNG.poisson(1, 70), "zero": 0}), 2, ["gaussian", "poisson"]),
+        (pd.DataFrame({"x": [0] * 70, "y": 0}), 2, ["gaussian"]),
+        (pd.DataFrame(RNG.normal(size=(12, 600))).add_prefix("x"), 3, ["gaussian"]),
+    ],
+    ids=["tiny", "one column", "zeros", "constant", "wide"],
+)
+def test_awkward_tables(notebook, table, k, divergences):
+    notebook(table, k=k)
+    assert np.isfinite(saved("regret")).all().all()
+    assert len(saved("regret")) == len(saved("clusters")) == len(table)
+    assert list(saved("comparison")["divergence"].unique()) == divergences
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson", "gamma"])
+def test_the_misfit_finds_the_family_that_made_the_data(notebook, family):
+    rng, means = np.random.default_rng(1), np.repeat(20 * 2.0 ** CLASSES[:, None], 2, axis=1)
+    drawn = {
+        "gaussian": rng.normal(means, 3),
+        "poisson": rng.poisson(means),
+        "gamma": rng.gamma(30, means / 30),
+    }
+    names = notebook(pd.DataFrame(drawn[family], columns=["x", "y"]), orders=0)
+    assert names["power"]["misfit"].idxmin() == family
+
+
+def test_names_and_many_labels_stay_text(notebook):
+    labels = ["=1+1", r"$\oops{$", "<b>", "_a", *(f"class {i}" for i in range(26))] * 3
+    table = BLOBS.set_axis([r"$\oops$", "=2+2"], axis=1).assign(**{"<b>": labels})
+    notebook(table, label="<b>", orders=0)
+    assert list(saved("clusters")["label"][:3]) == ["'=1+1", r"$\oops{$", "<b>"]
+    assert list(saved("columns")["column"]) == [r"$\oops$", "'=2+2"]
+
+
+def test_clusters_take_the_colour_of_the_label_that_they_match():
+    labels, clusters = np.array(list("aaabb")), np.array([5, 5, 7, 7, 7])
+    figure = scatter_groups(BLOBS["x"][:5], BLOBS["y"][:5], {"labels": labels, "clusters": clusters})
+    first, second = (axes.collections[0].get_facecolors() for axes in figure.axes)
+    matplotlib.pyplot.close(figure)
+    assert (first == second).all(axis=1).sum() == 4
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"k": 90}, "90 rows and k is 90"),
+        ({"horizon": 2}, "horizon must be"),
+        ({"shuffle": "maybe"}, "shuffle must be True or False"),
+        ({"learner": "flt"}, "Choose from: ftl"),
+        ({"divergence": "gamma"}, "row 2, column 'x'.*These fit: gaussian"),
+        ({"divergence": "binomial"}, "needs n_trials"),
+        ({"n_trials": 5, "scale": True}, "no longer counts"),
+    ],
+)
+def test_bad_parameters_stop_before_any_result(notebook, parameters, message):
+    with pytest.raises(ValueError, match=message):
+        notebook(BLOBS, **parameters)
+    assert not Path("results").exists()
+
+
+def test_each_option_of_the_reader_is_a_parameter(notebook, monkeypatch):
+    options = {name: object() for name in helpers.read_table.__kwdefaults__}
+
+    def refuse(*arguments, **received):
+        raise LookupError(received)
+
+    monkeypatch.setattr("helpers.tables.read_table", refuse)
+    with pytest.raises(LookupError) as error:
+        notebook(BLOBS, **options)
+    assert error.value.args[0] == options
+    assert all(f"\n{name} = " in CELLS[0].source for name in options)
+
+
+def test_a_long_stream_gets_an_estimate_and_a_pointer_before_the_work(notebook, monkeypatch, capsys):
+    def interrupt(*arguments, **options):
+        raise InterruptedError
+
+    monkeypatch.setattr(helpers.forecast, "forecast_seconds", lambda *_, **__: lambda n: 1.0 * n)
+    monkeypatch.setattr("helpers.regret.run_regret", interrupt)
+    with pytest.raises(InterruptedError):
+        notebook(pd.concat([BLOBS] * 20), orders=0)
+    printed = capsys.readouterr().err
+    assert "1,800 rows, and 0 random orders: estimated 30 minutes" in printed
+    assert "incremental" in printed
+
+
+@pytest.mark.parametrize(("fixed", "growing"), [(1e-4, 0), (0, 1e-8), (1e-4, 1e-8)])
+def test_the_forecast_recovers_a_known_cost_from_short_trials(fixed, growing):
+    spent = []
+    seconds = forecast_seconds(
+        lambda n: spent.append(fixed * n + growing * n**2), 10**6, clock=lambda: sum(spent)
+    )
+    assert seconds(10**6) == pytest.approx(fixed * 1e6 + growing * 1e12, rel=1e-6)
+    assert sum(spent) < 15
