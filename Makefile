@@ -24,6 +24,7 @@ refresh: setup
 	$(BIN)/python -m scripts.refresh $(NOTEBOOKS)
 
 book: .venv/.installed-book
+	rm -rf book
 	$(BIN)/python -m scripts.book book
 
 bench: .venv/.installed-bench

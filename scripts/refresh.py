@@ -1,0 +1,114 @@
+"""Rewrite the committed outputs from a run at the defaults: `make refresh [NOTEBOOKS="04 05"]`.
+
+Whatever is up to date in results/ is reused. The overview always follows, since it shows the others' claims.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+
+from helpers.batch.fingerprint import CLAIMS_SNAPSHOT, RUNNING_TIMES
+from helpers.batch.notebooks import CLAIMS_FROM, Notebook, read, select, tags
+from helpers.batch.plan import plan
+from helpers.batch.results import Results
+from helpers.batch.study import run_study
+from helpers.files import replacing, write_csv
+from helpers.paths import NOTEBOOKS
+
+RESULTS, FIGURES = Path("results"), Path("figures")
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+# The two things that helpers/progress.py prints.
+PROGRESS = re.compile(r"\r[^\r\n]*(?=\r|\Z)|[^\r\n]*: estimated [^\n]*\n?")
+
+
+def refresh(wanted: Sequence[str]) -> bool:
+    """Refresh what runs to its end, and say whether everything did."""
+    everything = select([])
+    chosen = [notebook for notebook in select(wanted) if not notebook.is_overview]
+    complete = _run_and_commit(chosen)
+    _write_running_times([notebook.name for notebook in everything], complete)
+    # The committed overview is what a reader gets by running it alone: it reads the snapshots.
+    overviews = [notebook for notebook in everything if notebook.is_overview]
+    if overviews:
+        complete |= _run_and_commit(overviews, [(CLAIMS_FROM, "")])
+    if len(complete) == len(everything):
+        written = {Path(path).name for record in complete.values() for path in record["files"]}
+        for path in [*FIGURES.glob("*.png"), *CLAIMS_SNAPSHOT.glob("*.csv")]:
+            if path.name not in written:
+                path.unlink()
+    return len(complete) == len(chosen) + len(overviews)
+
+
+def _run_and_commit(notebooks: Sequence[Notebook], fixed: Sequence[tuple[str, str]] = ()) -> dict[str, dict]:
+    failed = {job.notebook.name for job in run_study(plan(notebooks, fixed), RESULTS)}
+    records = {}
+    for notebook in notebooks:
+        if notebook.name in failed:
+            continue
+        if read(notebook.path).node.cells != notebook.node.cells:
+            print(f"{notebook.name} was edited while it ran, and is left alone.", file=sys.stderr)
+            continue
+        records[notebook.name] = record = Results(RESULTS).notebooks[notebook.name]
+        executed = nbformat.read(RESULTS / "notebooks" / notebook.path.name, as_version=4)
+        _write(notebook.path, (nbformat.writes(for_commit(executed)) + "\n").encode())
+        (CLAIMS_SNAPSHOT / f"{notebook.name}.csv").unlink(missing_ok=True)
+        for path in map(Path, record["files"]):
+            if folder := {"figures": FIGURES, "claims": CLAIMS_SNAPSHOT}.get(path.parts[0]):
+                _write(folder / path.name, (RESULTS / path).read_bytes())
+    return records
+
+
+def for_commit(executed: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """The notebook without what differs from run to run, or needs a live kernel."""
+    cells = [cell for cell in executed.cells if "injected-parameters" not in tags(cell)]
+    for cell in cells:
+        cell.metadata = {"tags": tags(cell)} if tags(cell) else {}
+    for count, cell in enumerate((cell for cell in cells if cell.cell_type == "code"), start=1):
+        cell.execution_count = count
+        cell.outputs = [] if "live" in tags(cell) else _steady(cell.outputs)
+        for output in cell.outputs:
+            if "execution_count" in output:
+                output.execution_count = count
+    return nbformat.v4.new_notebook(cells=cells, metadata=METADATA)
+
+
+def _steady(outputs: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
+    kept: list[nbformat.NotebookNode] = []
+    for output in outputs:
+        if output.get("name") == "stderr":
+            output.text = PROGRESS.sub("", output.text).replace("\r", "")
+            if not output.text.strip():
+                continue
+        if output.output_type == "stream" and kept and kept[-1].get("name") == output.name:
+            kept[-1].text += output.text  # where the kernel splits a stream depends on timing
+        else:
+            kept.append(output)
+    return kept
+
+
+def _write_running_times(names: Sequence[str], records: dict[str, dict]) -> None:
+    seconds = dict(pd.read_csv(RUNNING_TIMES).values) if RUNNING_TIMES.exists() else {}
+    seconds |= {name: max(1, round(record["seconds"])) for name, record in records.items()}
+    rows = [(name, seconds[name]) for name in names if name in seconds]
+    write_csv(pd.DataFrame(rows, columns=["notebook", "seconds"]), RUNNING_TIMES)
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content)
+
+
+if __name__ == "__main__":
+    os.chdir(NOTEBOOKS.parent)
+    try:
+        sys.exit(0 if refresh(sys.argv[1:]) else "Not every notebook was refreshed.")
+    except ValueError as error:
+        sys.exit(f"Error: {error}")

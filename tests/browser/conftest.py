@@ -1,0 +1,32 @@
+"""Tests in a real browser: `make test-browser`. Screenshots go to results/screenshots."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.fail(
+            "Install Chromium (apt-get install chromium), or set CHROMIUM to its path.", pytrace=False
+        )
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1600, "height": 1000}) as context:
+        yield context.new_page()
+
+
+@pytest.fixture(scope="session")
+def screenshots():
+    folder = Path(__file__).parents[2] / "results" / "screenshots"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

@@ -1,0 +1,89 @@
+"""The project installed outside the checkout, as a user would: `make test-install`. Needs a package index."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+NOTEBOOKS = sorted(path.name for path in (ROOT / "notebooks").glob("*.ipynb"))
+
+
+def call(*command, status=0, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("venv")
+    call(sys.executable, "-m", "venv", folder)
+    yield folder
+    shutil.rmtree(folder)
+
+
+def wheel(folder):
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def git_url(_folder):
+    return f"git+{ROOT.as_uri()}"  # the last commit
+
+
+@pytest.fixture(scope="module", params=[wheel, git_url])
+def programs(request, environment, tmp_path_factory):
+    """The folder of programs in an environment with no extras. Its dependencies are installed only once."""
+    pip = environment / "bin/pip"
+    source = request.param(tmp_path_factory.mktemp("dist"))
+    call(pip, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", source)
+    yield environment / "bin"
+    call(pip, "uninstall", "--yes", "regret-dynamics")
+
+
+@pytest.fixture(autouse=True)
+def _empty_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
+def test_the_package_carries_the_data(programs):
+    script = """
+from helpers import load_dataset
+from helpers.paths import DATA
+assert load_dataset("mnist", horizon=5).points.shape == (5, 784)
+print(DATA)
+"""
+    data = Path(call(programs / "python", "-c", script).strip())
+    assert data.is_relative_to(programs.parent.resolve())
+    tracked = call("git", "ls-files", cwd=ROOT / "data").splitlines()
+    assert [name for name in tracked if not (data / name).is_file()] == []
+
+
+def test_copy_gives_notebooks_that_plain_papermill_runs(programs):
+    call(programs / "regret-dynamics", "copy", "mine")
+    assert sorted(os.listdir("mine")) == NOTEBOOKS
+    small = ["-p", "horizon", "400", "-p", "long_horizon", "400", "-p", "output_dir", "plain"]
+    call(programs / "papermill", next(Path("mine").glob("02_*")), "out.ipynb", *small)
+    assert list(Path("plain/figures").glob("*.png"))
+
+
+def test_run_on_a_file_of_ones_own_with_no_writable_home(programs):
+    Path("my.csv").write_text("a,b\n" + "".join(f"{i % 3 * 10 + i % 5},{i % 7 + 1}\n" for i in range(60)))
+    env = {**os.environ, "HOME": os.devnull}  # unlike a read-only folder, this stops root too
+    call(programs / "regret-dynamics", "run", "08", "-p", "data", "my.csv", "-p", "k", "3", env=env)
+    regret = Path("results/tables/your_data_regret.csv").read_text().splitlines()
+    assert (regret[0], len(regret)) == ("t,loss,best,regret", 61)
+    assert (
+        json.loads(Path("results/run.json").read_text())["notebooks"]["08_your_data"]["parameters"]["k"] == 3
+    )
+
+
+def test_a_cluster_needs_the_extra(programs):
+    message = call(programs / "regret-dynamics", "run", "08", "--scheduler", "unused", status=2)
+    assert "--scheduler needs Dask" in message

@@ -1,0 +1,67 @@
+"""The conventions that every committed notebook keeps. nbval runs them: `make test-notebooks`."""
+
+import re
+from collections import Counter
+
+import nbformat
+import pytest
+from click.testing import CliRunner
+from papermill.cli import papermill
+
+from helpers.batch.notebooks import bundled, read, tags
+from helpers.paths import NOTEBOOKS
+
+each_notebook = pytest.mark.parametrize("path", bundled(), ids=lambda path: path.stem)
+MACHINE_PATH = re.compile(
+    r"(?<![\w./])/(home|root|Users|tmp|work|opt|var|usr)/|site-packages|\b[A-Z]:\\Users"
+)
+
+
+def cells(path):
+    return nbformat.read(path, as_version=4).cells
+
+
+def test_every_notebook_has_a_number_of_its_own():
+    assert bundled()
+    assert bundled() == sorted(NOTEBOOKS.glob("*.ipynb"))
+    assert max(Counter(path.name[:2] for path in bundled()).values()) == 1
+
+
+@each_notebook
+def test_one_parameters_cell_of_literals_which_papermill_lists(path):
+    assert sum("parameters" in tags(cell) for cell in cells(path)) == 1
+    defaults = read(path).defaults
+    assert {"seed", "output_dir"} <= set(defaults)
+    help_text = CliRunner().invoke(papermill, ["--help-notebook", str(path)]).output
+    assert re.findall(r"^  (\w+): .*\(default", help_text, re.MULTILINE) == list(defaults)
+
+
+@each_notebook
+def test_small_valid_and_for_the_python3_kernel(path):
+    assert path.stat().st_size < 1_500_000
+    notebook = nbformat.read(path, as_version=4)
+    nbformat.validate(notebook)
+    assert notebook.metadata.kernelspec.name == "python3"
+    assert not {"papermill", "widgets"} & set(notebook.metadata), "run `make refresh`"
+
+
+@each_notebook
+def test_outputs_are_those_of_one_run_from_top_to_bottom(path):
+    code = [cell for cell in cells(path) if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1)), "run `make refresh`"
+    outputs = [output for cell in code for output in cell.outputs]
+    assert outputs
+    assert not [output for output in outputs if output.output_type == "error"]
+    assert not [cell.source for cell in code if "injected-parameters" in tags(cell)]
+    assert not [cell.source for cell in code if "live" in tags(cell) and cell.outputs]
+    # nbval compares nothing in a cell with no stored output.
+    assert not [cell.source for cell in code if "nbval-check-output" in tags(cell) and not cell.outputs]
+
+
+@each_notebook
+def test_no_path_of_the_machine_that_ran_it(path):
+    texts = [cell.source for cell in cells(path)]
+    for output in (output for cell in cells(path) for output in cell.get("outputs", [])):
+        texts.append(output.get("text", ""))
+        texts += [value for kind, value in output.get("data", {}).items() if kind.startswith("text/")]
+    assert not [text for text in texts if MACHINE_PATH.search(text)]
