@@ -325,3 +325,14 @@ def test_the_bundled_example_agrees_with_pandas():
     assert table.points.shape == (342, 4)
     np.testing.assert_array_equal(table.points, frame.select_dtypes("number"))
     assert list(table.labels) == list(frame["species"])
+
+
+def test_a_gap_in_a_lone_column_is_missing_if_marked_and_noted_if_blank(read):
+    with pytest.raises(ValueError, match="row 3, column 'x' has no value"):
+        read(pd.DataFrame({"x": [1.5, None, 2]}).to_csv(index=False))
+    assert "Empty rows among the data: 1, from row 3" in read("x\n1.5\n\n2\n\n").notes[-1]
+
+
+def test_numbers_with_units_are_listed_with_the_remedy(read):
+    left_out = read("x,length,price\n1.5,39 mm,$5\n2,41.5 mm,$7.50\n").left_out
+    assert ["units" in why for why in left_out.values()] == [True, True]

@@ -29,7 +29,7 @@ Rows = dict[int, list[Cell]]
 
 @dataclass
 class Cells:
-    """The rows that hold anything, by their number from 1, each without its empty cells at the right."""
+    """The rows by their number from 1, each without its empty cells at the right."""
 
     rows: Rows
     separator: str | None = None  # None for a workbook
@@ -52,14 +52,15 @@ def text_cells(path: Path, encoding: str | None, separator: str | None, decimal:
     separator = _sniff(text, decimal) if separator is None else _separator_named(separator)
     if separator == " ":
         text = re.sub(r"(?m)^# ", "", text)  # numpy.savetxt puts this before its header
+    if separator not in text:
+        text = re.sub(r'(?m)^""(?=\r?$)', "NaN", text)  # how pandas writes a gap in a lone column
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
     )
     rows, line = {}, 1
     try:
         for row in progress_bar(reader, "reading rows"):
-            if cells := _trimmed([cell.strip() for cell in row]):
-                rows[line] = cells
+            rows[line] = _trimmed([cell.strip() for cell in row])
             line = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(
@@ -181,8 +182,7 @@ def _only_sheet_of_numbers(sheets: dict[str, Any]) -> str:
 def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[Cell]]]:
     sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
     for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-        if cells := _trimmed(_sheet_cells(row)):
-            yield number, cells
+        yield number, _trimmed(_sheet_cells(row))
 
 
 def _sheet_cells(row: Iterable[object]) -> list[Cell]:

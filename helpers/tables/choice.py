@@ -16,6 +16,7 @@ from helpers.tables.values import as_text, is_missing
 
 _INDEX_NAME = re.compile(r"(?i)(.*[ _.])?id|idx|index|row|row[ _]?(id|no|number)|n[or]\.?|#|unnamed: \d+")
 _DATE_NAME = re.compile(r"(?i)(.*[ _.])?(date|datetime|timestamp)")
+_WITH_UNIT = re.compile(r"[-+]?([$€£¥] ?[\d.,]+|[\d.,]+ ?[^\d_.,]{1,6})")
 FEWEST_ROWS_OF_A_COUNTER = 6  # fewer could count up by chance
 
 
@@ -57,6 +58,8 @@ def _why_left_out(name: str, cells: np.ndarray, values: Floats, is_unnamed_first
     if len(words) > len(numbers):
         if _are_dates(words[:20]):
             return "date"
+        if all(_WITH_UNIT.fullmatch(word) for word in words[:20]):
+            return f"text, such as {words[0]!r}: take any units out of the cells to use it"
         return f"text, with {len(numbers):,} of {len(cells):,} cells numbers" if len(numbers) else "text"
     if _DATE_NAME.fullmatch(name):
         return "date"

@@ -25,12 +25,13 @@ class Body:
 
 def find_body(cells: Cells, header: bool | None) -> Body:
     """Split the cells into names and data; `header=None` decides from the cells. Adds to `cells.notes`."""
-    head = dict(islice(cells.rows.items(), ROWS_STUDIED))
+    filled = {number: row for number, row in cells.rows.items() if row}
+    head = dict(islice(filled.items(), ROWS_STUDIED))
     if not head:
         raise ValueError("it has no rows of data.")
     start, header_row = _find_start(head, header)
     names = [] if header_row is None else [as_text(cell) for cell in head[header_row]]
-    rows = {number: row for number, row in cells.rows.items() if number >= start and number != header_row}
+    rows = {number: row for number, row in filled.items() if number >= start and number != header_row}
     if not rows:
         raise ValueError("it has no rows of data, only a header.")
     if titles := [number for number in head if number < start]:
@@ -38,6 +39,11 @@ def find_body(cells: Cells, header: bool | None) -> Body:
             f"Passed over the title in row{'s' * (len(titles) > 1)} {', '.join(map(str, titles))}."
         )
     cells.notes.append(f"Row {header_row} names the columns." if names else "No row names the columns.")
+    among_data = range(min(rows), max(rows))
+    if empty := [number for number, row in cells.rows.items() if not row and number in among_data]:
+        cells.notes.append(
+            f"Empty rows among the data: {len(empty):,}, from row {empty[0]}. They are no points."
+        )
 
     if cells.separator not in (None, ",") and _has_row_names(names, rows):
         names = ["", *names]
