@@ -114,6 +114,7 @@ def test_what_pandas_writes_is_read_back_exactly(
         ("body mass\n1.125\n2.375\n", [[1.125], [2.375]], ["body mass"]),
         ("mass\n1,5\n2,25\n3,5\n", [[1.5], [2.25], [3.5]], ["mass"]),
         ("mass\n1,5\n2\n3,5\n7\n", [[1.5], [2], [3.5], [7]], ["mass"]),
+        ('Survey\n""\nmass\n1.5\n2\n', [[1.5], [2]], ["mass"]),
         ("# by the coast\nmass\n1.5\n2\n", [[1.5], [2]], ["mass"]),
         ("x\n1\n2\n3\n4\n5\n6\n", [[1], [2], [3], [4], [5], [6]], ["x"]),
         ("# x y\n 1.5e+00   2\n-3.0e+00  40\n", [[1.5, 2], [-3, 40]], ["x", "y"]),

@@ -52,8 +52,8 @@ def text_cells(path: Path, encoding: str | None, separator: str | None, decimal:
     separator = _sniff(text, decimal) if separator is None else _separator_named(separator)
     if separator == " ":
         text = re.sub(r"(?m)^# ", "", text)  # numpy.savetxt puts this before its header
-    if separator not in text:
-        text = re.sub(r'(?m)^""(?=\r?$)', "NaN", text)  # how pandas writes a gap in a lone column
+    if separator not in text:  # pandas writes a gap in a lone column as "". Above a name, it is an empty row.
+        text = re.sub(r'(?m)^""(?=\r?$)(?!\s*[^\W\d])', "NaN", text)
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
     )
