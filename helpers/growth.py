@@ -63,13 +63,15 @@ class Growth:
         return f"{'faster' if self.exponent > EXPONENTS[self.law] else 'slower'} than {self.law}"
 
     def __str__(self) -> str:
+        if np.isnan(self.exponent):
+            return "no early growth to compare with: undecided"
         return f"α = {self.exponent:.2f} [{self.low:.2f}, {self.high:.2f}]: {self.verdict}"
 
 
 def growth_of(curves: ArrayLike, rounds: tuple[int, int, int] | None = None) -> Growth:
     """Test the growth of (runs, T) independent regret curves, from their gains between three rounds.
 
-    The rounds are T/16, T/4 and T by default, and must lie after the warm-up. The interval is Fieller's: every
+    The rounds are T/16, T/4 and T by default, and give no verdict inside the warm-up. The interval is Fieller's: every
     α that a paired t-test of "late gain = expected ratio × early gain" does not reject. One run gives no
     interval, and so no verdict.
     """
@@ -81,6 +83,8 @@ def growth_of(curves: ArrayLike, rounds: tuple[int, int, int] | None = None) -> 
         raise ValueError(
             f"Growth needs three rising rounds within 1 to {horizon}, not {chosen}. Use a longer stream."
         )
+    if not curves[:, first - 1].any():  # still in the warm-up
+        return Growth(np.nan, -np.inf, np.inf, (first, middle, last))
     early, late = np.diff(curves[:, [first - 1, middle - 1, last - 1]]).T
 
     def exponent_for(ratio: float) -> float:
@@ -108,6 +112,11 @@ def _ratio_interval(top: Floats, bottom: Floats) -> tuple[float, float]:
         return -np.inf, np.inf
     half_width = np.sqrt(cross**2 + (1 - noise) * spread)
     return ratio + (-cross - half_width) / (1 - noise), ratio + (-cross + half_width) / (1 - noise)
+
+
+def gain_per_log(curves: Floats, start: int) -> Floats:
+    """What each of the (runs, T) curves gains per unit of ln t, from round `start` to its end."""
+    return (curves[:, -1] - curves[:, start - 1]) / np.log(curves.shape[1] / start)
 
 
 def mean_interval(values: ArrayLike) -> tuple[Floats, Floats]:

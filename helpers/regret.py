@@ -88,8 +88,8 @@ def run_regret(
     divergence : k-means pays this in place of the squared distance: "gaussian", "binomial" (with
         `n_trials`), "poisson", "gamma", or an object with `phi` and `gradient`.
     learner_options, solver_options : settings by name, such as {"grid": 41} or {"effort": 2}.
-    comparator_rounds : where the `sklearn` solver spends its 300 or 100 restarts; by default ten evenly
-        spaced rounds. Rounds k and T are always included. The other solvers do their best at every round.
+    comparator_rounds : where the `sklearn` solver spends its 300 or 100 restarts; by default nine rounds
+        from T/16 on. Rounds k and T are always included. The other solvers do their best at every round.
     record : called with the model played in each round; the results are kept in `records`.
     progress : show a time estimate and a progress bar for long runs.
     """

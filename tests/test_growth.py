@@ -52,7 +52,13 @@ def test_a_law_in_between_is_qualified():
 
 
 @pytest.mark.parametrize(
-    "curves", [[np.log(T)], np.zeros((5, 1000)), noisy_curves("√t", 3, np.random.default_rng(0), noise=500)]
+    "curves",
+    [
+        [np.log(T)],
+        np.ones((5, 1000)),
+        [np.maximum(T - 100, 0)] * 5,
+        noisy_curves("√t", 3, np.random.default_rng(0), noise=500),
+    ],
 )
 def test_says_when_it_cannot_tell(curves):
     assert growth_of(curves).verdict == "undecided"

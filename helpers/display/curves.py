@@ -1,17 +1,30 @@
 """The regret plots that notebooks 04 and 05 share."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from helpers.checks import Floats
 from helpers.display.style import COLOURS, band
-from helpers.growth import LAWS, fit_laws, growth_of
+from helpers.growth import LAWS, fit_laws, growth_of, mean_interval
 from helpers.regret import RegretRun
 
 LAW_LINES = {"log t": "--", "√t": "-.", "t": ":"}
+
+
+def panels(count: int, height: float, rows: int = 1) -> tuple[Figure, np.ndarray]:
+    """`count` small plots side by side, with short tick labels. The array of axes is 1-D if there is one row."""
+    figure, grid = plt.subplots(rows, count, figsize=(min(10, 3.6 * count), height), squeeze=False)
+    for axes in grid.flat:
+        axes.tick_params(labelsize=8)
+        axes.ticklabel_format(axis="y", scilimits=(-3, 4), useMathText=True)
+        axes.yaxis.get_offset_text().set_fontsize(8)
+    return figure, grid[0] if rows == 1 else grid
 
 
 def plot_fits(axes: Axes, curves: Floats, k: int, colour: str) -> None:
@@ -39,6 +52,16 @@ def plot_growth(axes: Axes, curves: Floats, colour: str) -> None:
     axes.set(xscale="log", xlabel="round t")
     axes.set_xticks([first, middle, last], [str(first), str(middle), str(last)])
     axes.xaxis.set_minor_locator(NullLocator())
+
+
+def plot_doublings(axes: Axes, curves: Floats, start: int, **line_style: Any) -> tuple[Floats, Floats]:
+    """The mean gain in each doubling of t after `start`, with 95% intervals. Returns the rounds and gains."""
+    horizon = curves.shape[1]
+    edges = horizon // 2 ** np.arange(max(int(np.log2(horizon / start)), 1), -1, -1)
+    gains, half_widths = mean_interval(np.diff(curves[:, edges - 1]))
+    axes.errorbar(edges[1:], gains, half_widths if len(curves) > 1 else None, fmt="o-", **line_style)
+    axes.set(xscale="log", xlabel="round t")
+    return edges[1:], gains
 
 
 def plot_solvers(axes: Axes, fast: Sequence[RegretRun], reference: Sequence[RegretRun], colour: str) -> None:
