@@ -221,6 +221,18 @@ def test_in_many_dimensions_a_mild_power_warns_and_the_default_works():
     assert adjusted_rand_score(labels, BregmanPowerKMeans(10, random_state=0).fit(points).labels_) == 1
 
 
+def test_the_default_tries_a_lower_power_when_centres_merge_within_a_group():
+    rng = np.random.default_rng(5)
+    labels = np.arange(300) % 10
+    points = rng.normal(size=(10, 60))[labels] + rng.normal(size=(300, 60)) + 20 * (labels[:, None] % 2)
+    start = np.array([points[j % 2 :: 2].mean(axis=0) for j in range(10)]) + 0.01 * rng.normal(size=(10, 60))
+    with pytest.warns(ConvergenceWarning, match="merged"):
+        mild = BregmanPowerKMeans(10, s0=-1, init=start).fit(points)
+    default = BregmanPowerKMeans(10, init=start).fit(points)
+    assert default.s_history_[0] == -3
+    assert default.inertia_ < mild.inertia_
+
+
 @both
 def test_the_users_own_divergence(estimator):
     points = counts()[0] - 1

@@ -4,7 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from numbers import Real
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, validate_data
 
 from helpers.bregman.divergences import EDGE_MARGIN, Divergence, as_divergence
-from helpers.bregman.iterations import Fit, annealing, hard_steps, power_steps
+from helpers.bregman.iterations import LOWEST_POWER, Fit, annealing, hard_steps, power_steps
 from helpers.bregman.merging import count_distinct, safe_power
 from helpers.bregman.sample import Sample
 from helpers.bregman.starts import STARTS
@@ -58,11 +58,7 @@ class _BregmanClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clus
         sample = Sample(points[counted], divergence, weights[counted])
 
         starts = self._starts(sample, k)
-        fits = map(self._descent(sample), starts)
-        best = next(fits)
-        for fit in fits:
-            if fit.inertia < best.inertia * (1 - 1e-9):  # rounding settles no tie
-                best = fit
+        best = _lowest(map(self._descent(sample), starts))
 
         self.divergence_, self.cluster_centers_, self.inertia_ = divergence, best.centres, best.inertia
         self.labels_ = best.labels if weights.all() else Sample(points, divergence).assign(best.centres)[0]
@@ -191,7 +187,8 @@ class BregmanPowerKMeans(_BregmanClustering):
     Parameters
     ----------
     s0 : the first power, below 0. Nearer 0 is smoother, but can merge centres in many dimensions.
-        "auto" is the mildest power that keeps them apart on X, and at most −3. `s_history_[0]` holds it.
+        "auto" is the mildest power that keeps them apart at X's mean, and at most −1. If some merge
+        all the same, the start is tried again at three times the power. `s_history_[0]` is the power used.
     anneal : the factor on s at every second step, down to −120 (above −1, s falls by 0.2). 1 holds s at s0.
     patience : end the power steps once this many in a row change no label. None runs the whole schedule.
     polish : finish with hard steps (s = −∞), so that each centre is the mean of its cluster.
@@ -243,22 +240,31 @@ class BregmanPowerKMeans(_BregmanClustering):
     def _descent(self, sample: Sample) -> Callable[[Floats], Fit]:
         return partial(self._anneal, sample, safe_power(sample) if self.s0 == "auto" else float(self.s0))
 
-    def _anneal(self, sample: Sample, s0: float, centres: Floats) -> Fit:
-        max_iter = int(self.max_iter)
-        soft = power_steps(
-            sample, centres, annealing(s0, float(self.anneal)), max_iter, patience=self.patience
-        )
-        if self.s0 != "auto" and count_distinct(sample, soft.centres, soft.inertia) < len(centres):
+    def _anneal(self, sample: Sample, s0: float, start: Floats) -> Fit:
+        powers = annealing(s0, float(self.anneal))
+        soft = power_steps(sample, start, powers, int(self.max_iter), patience=self.patience)
+        fit = self._polished(sample, soft) if self.polish and soft.converged else soft
+        if count_distinct(sample, soft.centres, soft.inertia) == len(start):
+            return fit
+        if self.s0 != "auto":
             message = f"Centres merged under s0={s0:g}. Choose a lower s0, or s0='auto'."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        if not (self.polish and soft.converged):
-            return soft
-        hard = self._hard_steps(sample, soft.centres, max_iter - soft.n_iter)
+        elif s0 > LOWEST_POWER:  # clusters within a group can merge at a power that is safe for the whole
+            return _lowest([fit, self._anneal(sample, 3 * s0, start)])
+        return fit
+
+    def _polished(self, sample: Sample, soft: Fit) -> Fit:
+        hard = self._hard_steps(sample, soft.centres, int(self.max_iter) - soft.n_iter)
         return replace(
             hard,
             objectives=np.concatenate([soft.objectives, hard.objectives[1:]]),
             powers=np.concatenate([soft.powers, hard.powers[1:]]),
         )
+
+
+def _lowest(fits: Iterable[Fit]) -> Fit:
+    """The fit of least inertia. The earlier one wins a tie, so that rounding does not choose."""
+    return reduce(lambda best, fit: fit if fit.inertia < best.inertia * (1 - 1e-9) else best, fits)
 
 
 def _checked_weights(sample_weight: ArrayLike | None, n: int) -> Floats:

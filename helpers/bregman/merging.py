@@ -5,7 +5,7 @@ import numpy as np
 from helpers.bregman.sample import Sample
 from helpers.checks import Floats
 
-MILDEST_SAFE_POWER = -3.0
+MILDEST_SAFE_POWER = -1.0
 
 
 def merging_power(sample: Sample, rounds: int = 10) -> float:
@@ -37,10 +37,7 @@ def merging_power(sample: Sample, rounds: int = 10) -> float:
 
 
 def safe_power(sample: Sample) -> float:
-    """The mildest s that does not merge centres at the mean, or −3 if that is lower.
-
-    The cap guards the clusters within a group, which can merge where the whole would not.
-    """
+    """The mildest s that does not merge centres at the mean, or −1 if that is lower."""
     return min(round(merging_power(sample), 1), MILDEST_SAFE_POWER)
 
 
