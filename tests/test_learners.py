@@ -70,6 +70,16 @@ def test_the_stream_built_against_ftl_costs_the_others_far_less(learner):
     assert regret < run_regret(points, 2, solver="exact").regret[-1] / 3
 
 
+def test_ftpl_still_escapes_when_no_two_points_are_equal():
+    # The solver can no longer move a whole place at once, and must keep the rival clustering in hand.
+    points = counterexample(700, delta=0.2) + np.random.default_rng(0).normal(0, 1e-6, (700, 1))
+    ftl, *ftpl = (
+        run_regret(points, 2, learner=name, solver="exact", seed=seed).regret[-1]
+        for seed, name in enumerate(["ftl", "ftpl", "ftpl", "ftpl"])
+    )
+    assert np.mean(ftpl) < ftl / 2
+
+
 @pytest.mark.parametrize("t", [3, 4, 24, 25, 40])
 def test_ftrl_minimises_its_stated_objective(t):
     points = np.random.default_rng(t).random((t, 1)) ** 3
