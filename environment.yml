@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - beautifulsoup4>=4.12,<5
   - click>=8.1,<9
   - distributed>=2024.8
   - filelock>=3.15,<5
@@ -16,6 +17,7 @@ dependencies:
   - jupyter_client>=8.6,<9
   - jupyterlab>=4.2,<5
   - matplotlib-base>=3.9,<4
+  - mpmath>=1.3,<2
   - mypy>=1.11,<3
   - nbclient>=0.10,<1
   - nbformat>=5.10,<6
@@ -23,6 +25,7 @@ dependencies:
   - numba>=0.61,<1
   - numpy>=2.0,<3
   - openpyxl>=3.1,<4
+  - packaging>=24
   - pandas>=2.2,<4
   - papermill>=2.6,<3
   - psutil>=5.9,<8

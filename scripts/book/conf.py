@@ -9,6 +9,8 @@ include_patterns = ["README.md", "notebooks/[0-9]*.ipynb", "docs/*.md", "data/RE
 exclude_patterns = [".*", "book", "**/results", "results"]
 
 nb_execution_mode = "off"
+nb_code_prompt_show = "Show how the verdicts are computed"
+nb_code_prompt_hide = "Hide the code"
 nb_merge_streams = True
 nb_render_markdown_format = "myst"
 myst_enable_extensions = ["amsmath", "dollarmath"]
@@ -57,6 +59,9 @@ def adapt(_app, name, source):
             nbformat.v4.new_markdown_cell(LIVE_NOTE) if "live" in cell.metadata.get("tags", []) else cell
             for cell in notebook.cells
         ]
+        for cell in notebook.cells:
+            if cell.cell_type == "code" and "report.claim(" in cell.source:
+                cell.metadata.setdefault("tags", []).append("hide-input")
         source[0] = nbformat.writes(notebook)
 
 

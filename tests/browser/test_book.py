@@ -45,7 +45,7 @@ def faults(page, path):
     page.on("pageerror", lambda error: found.append(f"script: {error}"))
     page.goto(path.as_uri())
     page.evaluate("async () => { await window.MathJax?.startup?.promise }")
-    page.evaluate("document.querySelectorAll('details').forEach(answer => answer.open = true)")
+    page.evaluate("document.querySelectorAll('details:not(.hide)').forEach(answer => answer.open = true)")
     page.evaluate("async () => { await document.fonts.ready }")
 
     def each(selector, expression):
@@ -84,7 +84,7 @@ def test_no_broken_link_missing_image_or_raw_latex(book, page, screenshots, name
     page.screenshot(
         path=screenshots / f"book_{name.replace('/', '_').removesuffix('.html')}.png", full_page=True
     )
-    assert found == []
+    assert not found, "\n".join(found)
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
@@ -95,7 +95,7 @@ def test_a_page_has_its_notebooks_figures_answers_and_notes(book, page, path):
     assert page.locator(".cell_output img").count() == sum(
         "image/png" in out.get("data", {}) for out in outputs
     )
-    assert page.locator("details:not([open])").count() == sum(
+    assert page.locator("details:not([open], .hide)").count() == sum(
         cell.source.count("<details>") for cell in cells
     )
     live = sum("live" in cell.metadata.get("tags", []) for cell in cells)
