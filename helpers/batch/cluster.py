@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from distributed import Client, get_worker
+from distributed.comm import get_address_host_port
 
 from helpers.batch.execute import Outcome, Task, execute
 from helpers.batch.fingerprint import input_files, installation
@@ -19,6 +20,7 @@ _CONNECT_SECONDS = 10
 class ClusterWorkers:
     def __init__(self, address: str, jobs: int | None, relay: Relay) -> None:
         try:
+            get_address_host_port(address)  # a Client given a malformed address hangs as it closes
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise ValueError(

@@ -139,6 +139,8 @@ def _workers(at_once: int | None, scheduler: str | None, console: Console) -> Wo
 
 @contextmanager
 def _only_writer(out: Path) -> Iterator[None]:
+    if out.is_file():
+        raise ValueError(f"--out must name a folder, and {out} is a file.")
     out.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(out / ".lock", timeout=0):  # the system frees it if we are killed
