@@ -12,6 +12,8 @@ STEPS_FROM_A_START = 100
 STEPS_A_ROUND = 5
 # EM stops when a step gains less than this many nats for each coordinate of the means.
 TOLERANCE = 5e-4
+# A start is given up when this many steps like its last would not catch up with the fits that are kept.
+HOPELESS_STEPS = 10
 # A component is refitted once the responsibilities that it was fitted to are out by this many points.
 STALE_MASS = 1e-2
 # Responsibilities below e^-36 cannot change a sum in float64. Skipping them also avoids denormal numbers.
@@ -21,7 +23,7 @@ NEGLIGIBLE = -36.0
 class MixtureFit:
     """A mixture and its exact total loss on the history, started from hard labels."""
 
-    def __init__(self, history: History, problem: Problem, labels: Indices) -> None:
+    def __init__(self, history: History, problem: Problem, labels: Indices, to_beat: float = np.inf) -> None:
         self.history, self._problem = history, problem
         k, size = problem.k, history.size
         self._masses = np.zeros(k)
@@ -32,7 +34,7 @@ class MixtureFit:
         self._shares[np.arange(size), labels] = history.weights
         self._scored = 0
         self.resolution = 20 * TOLERANCE * self._means.size  # totals this close are one fit, unconverged
-        self._run(STEPS_FROM_A_START, np.ones(k, bool))
+        self._run(STEPS_FROM_A_START, np.ones(k, bool), to_beat)
 
     @property
     def labels(self) -> Indices:
@@ -50,9 +52,9 @@ class MixtureFit:
             )
         self._run(STEPS_A_ROUND, np.zeros(self._problem.k, bool))
 
-    def _run(self, steps: int, stale: np.ndarray) -> None:
+    def _run(self, steps: int, stale: np.ndarray, to_beat: float = np.inf) -> None:
         self.total = _em(
-            self.history.points, self.history.weights, self._scored, stale, steps,
+            self.history.points, self.history.weights, self._scored, stale, steps, to_beat,
             self._problem.spherical, self._problem.reg_covar,
             self._masses, self._means, self._variances, self._log_densities, self._shares, self._fitted_shares,
         )  # fmt: skip
@@ -61,7 +63,8 @@ class MixtureFit:
 
 @compiled
 def _em(
-    points: Floats, weights: Floats, scored: int, stale: np.ndarray, steps: int, spherical: bool, reg_covar: float,
+    points: Floats, weights: Floats, scored: int, stale: np.ndarray, steps: int, to_beat: float,
+    spherical: bool, reg_covar: float,
     masses: Floats, means: Floats, variances: Floats, log_densities: Floats, shares: Floats, fitted_shares: Floats,
 ) -> float:  # fmt: skip
     total = np.inf
@@ -75,7 +78,8 @@ def _em(
             masses[j] = _refit(points, shares[:, j], spherical, reg_covar, means[j], variances[j])
         _score(points, 0, components, means, variances, log_densities)
         previous, total = total, _expect(weights, masses, log_densities, shares, fitted_shares, stale)
-        if previous - total < TOLERANCE * means.size or not stale.any():
+        least_gain = max(TOLERANCE * means.size, (total - to_beat) / HOPELESS_STEPS)
+        if previous - total < least_gain or not stale.any():
             break
     return total
 
@@ -120,12 +124,20 @@ def _score(
                 logarithm = np.log(2 * np.pi * variances[j, f])
             log_volumes[place] += logarithm
             precisions[place, f] = 1 / variances[j, f]
-    for i in range(start, len(points)):
+    # Four points at a time, so that each mean and precision is loaded a quarter as often.
+    last = len(points) - 1
+    for i in range(start, len(points), 4):
+        rows = (i, min(i + 1, last), min(i + 2, last), min(i + 3, last))
         for place, j in enumerate(components):
-            distance = 0.0
+            a = b = c = d = 0.0
             for f in range(dimension):
-                distance += (points[i, f] - means[j, f]) ** 2 * precisions[place, f]
-            log_densities[i, j] = -(log_volumes[place] + distance) / 2
+                mean, precision = means[j, f], precisions[place, f]
+                a += (points[rows[0], f] - mean) ** 2 * precision
+                b += (points[rows[1], f] - mean) ** 2 * precision
+                c += (points[rows[2], f] - mean) ** 2 * precision
+                d += (points[rows[3], f] - mean) ** 2 * precision
+            for turn, distance in enumerate((a, b, c, d)):
+                log_densities[rows[turn], j] = -(log_volumes[place] + distance) / 2
 
 
 @compiled

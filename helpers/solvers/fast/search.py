@@ -179,7 +179,8 @@ class FastGMM(WarmSearch[MixtureFit]):
         return labels
 
     def _start(self, labels: Indices) -> MixtureFit:
-        return MixtureFit(self.history, self.problem, labels)
+        to_beat = self._candidates[-1].total if len(self._candidates) == self.population else np.inf
+        return MixtureFit(self.history, self.problem, labels, to_beat)
 
     def _leader(self) -> Fit:
         # With reg_covar added, an EM step can raise the loss. The old leader stays until it is beaten.
