@@ -66,8 +66,8 @@ class Report:
         show_claims(claims[claims["id"].str.startswith(prefixes)] if prefixes else claims)
 
 
-def show_claims(claims: pd.DataFrame) -> None:
-    """Show claims as a table of wrapped text."""
+def show_claims(claims: pd.DataFrame, folded_under: str = "") -> None:
+    """Show claims as a table of wrapped text, which opens from a heading if one is given."""
 
     def row(cells: list[str], tag: str) -> str:
         return "<tr>" + "".join(f'<{tag} style="text-align:left">{cell}</{tag}>' for cell in cells) + "</tr>"
@@ -78,4 +78,7 @@ def show_claims(claims: pd.DataFrame) -> None:
         rows.append(
             row([statement, claim.paper, claim.measured, claim.rule, f"<b>{claim.verdict}</b>"], "td")
         )
-    display(HTML('<table class="claims">\n' + "\n".join(rows) + "\n</table>"))
+    table = '<table class="claims">\n' + "\n".join(rows) + "\n</table>"
+    if folded_under:
+        table = f"<details><summary>{escape(folded_under)}</summary>\n{table}</details>"
+    display(HTML(table))
