@@ -1,5 +1,7 @@
 """What is read and refused before any kernel starts."""
 
+import re
+import shlex
 from pathlib import Path
 
 import nbformat
@@ -125,3 +127,13 @@ def test_notebooks_are_found_by_number_and_copied_without_loss(monkeypatch):
     assert "Kept my/work/01_a.ipynb" in CliRunner().invoke(main, ["copy", "my/work"]).output
     assert Path("my/work/01_a.ipynb").read_text() == "my changes"
     assert Path("my/work/04_b.ipynb").read_bytes() == Path("bundle/04_b.ipynb").read_bytes()
+
+
+def test_the_documented_commands_name_real_notebooks_and_parameters():
+    root = Path(__file__).parents[2]
+    text = "\n".join(page.read_text("utf-8") for page in [root / "README.md", *root.glob("docs/*.md")])
+    commands = re.findall(r"^\S*regret-dynamics run (\d.*)", text.replace("\\\n", ""), re.MULTILINE)
+    assert commands
+    for command in commands:
+        options = main.commands["run"].make_context("run", shlex.split(command, comments=True)).params
+        assert plan(select(options["notebooks"]), options["fixed"], options["grid"]), command
