@@ -39,7 +39,7 @@ def fit_seconds(estimator, points, steps):
 
 
 def timings(estimators, points, repeats=REPEATS):
-    """For each estimator, the seconds of one step and of a whole fit. They take turns, and the best counts."""
+    """For each estimator, the seconds of one step and of a whole fit. They take turns; the best counts."""
     seconds = [
         [[fit_seconds(estimator, points, steps) for steps in (1, 1 + STEPS)] for estimator in estimators]
         for _ in range(repeats)

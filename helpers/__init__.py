@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "BregmanKMeans": "bregman",
     "BregmanPowerKMeans": "bregman",
+    "IncrementalClustering": "learners",
     "counterexample": "adversary",
     "load_dataset": "datasets",
     "read_table": "tables",

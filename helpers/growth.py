@@ -16,7 +16,7 @@ from scipy import special, stats
 from helpers.checks import Floats, as_points, whole_number
 
 EXPONENTS = {"log t": 0.0, "√t": 0.5, "t": 1.0}
-LAWS: dict[str, Callable[[Floats], Floats]] = {"log t": np.log, "√t": np.sqrt, "t": np.asarray}
+LAWS: dict[str, Callable[..., Floats]] = {"log t": np.log, "√t": np.sqrt, "t": np.asarray}
 CONFIDENCE = 0.95
 
 
@@ -71,9 +71,9 @@ class Growth:
 def growth_of(curves: ArrayLike, rounds: tuple[int, int, int] | None = None) -> Growth:
     """Test the growth of (runs, T) independent regret curves, from their gains between three rounds.
 
-    The rounds are T/16, T/4 and T by default, and give no verdict inside the warm-up. The interval is Fieller's: every
-    α that a paired t-test of "late gain = expected ratio × early gain" does not reject. One run gives no
-    interval, and so no verdict.
+    The rounds are T/16, T/4 and T by default. The interval is Fieller's: every α that a paired t-test of
+    "late gain = expected ratio × early gain" does not reject. There is no verdict from one run, or from
+    rounds inside the warm-up.
     """
     curves = as_points(curves, "curves")
     horizon = curves.shape[1]
@@ -81,7 +81,7 @@ def growth_of(curves: ArrayLike, rounds: tuple[int, int, int] | None = None) -> 
     first, middle, last = (whole_number(t, "each round", least=0) for t in chosen)
     if not 0 < first < middle < last <= horizon:
         raise ValueError(
-            f"Growth needs three rising rounds within 1 to {horizon}, not {chosen}. Use a longer stream."
+            f"Growth needs three rising rounds in 1 to {horizon}, not {chosen}. Use a longer stream."
         )
     if not curves[:, first - 1].any():  # still in the warm-up
         return Growth(np.nan, -np.inf, np.inf, (first, middle, last))
@@ -99,7 +99,7 @@ def growth_of(curves: ArrayLike, rounds: tuple[int, int, int] | None = None) -> 
 
 
 def _ratio_interval(top: Floats, bottom: Floats) -> tuple[float, float]:
-    """Fieller's interval for mean(top) / mean(bottom); the whole line unless the bottom is clearly positive."""
+    """Fieller's interval for mean(top) / mean(bottom); the whole line if the bottom may be 0 or less."""
     runs = len(top)
     if runs < 2 or bottom.mean() <= 0:
         return -np.inf, np.inf
@@ -112,6 +112,12 @@ def _ratio_interval(top: Floats, bottom: Floats) -> tuple[float, float]:
         return -np.inf, np.inf
     half_width = np.sqrt(cross**2 + (1 - noise) * spread)
     return ratio + (-cross - half_width) / (1 - noise), ratio + (-cross + half_width) / (1 - noise)
+
+
+def doubling_ratio(regret: Floats) -> float:
+    """What one curve gains from T/2 to T, over what it gains from T/4 to T/2: 2^α (notebook 02)."""
+    quarter, half, whole = (regret[len(regret) // part - 1] for part in (4, 2, 1))
+    return (whole - half) / (half - quarter)
 
 
 def gain_per_log(curves: Floats, start: int) -> Floats:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from helpers.growth import EXPONENTS, LAWS, fit_laws, growth_of, mean_interval
+from helpers.growth import EXPONENTS, LAWS, doubling_ratio, fit_laws, growth_of, mean_interval
 
 T = np.arange(1, 1001)
 
@@ -27,6 +27,7 @@ def test_exact_curves_give_their_exponent(law):
     growth = growth_of([scale * LAWS[law](T) + 7 for scale in (1, 1.1, 1.2)])
     assert growth.exponent == pytest.approx(EXPONENTS[law], abs=1e-6)
     assert growth.verdict == law
+    assert doubling_ratio(LAWS[law](T) + 7) == pytest.approx(2 ** EXPONENTS[law])
 
 
 @pytest.mark.parametrize("law", LAWS)

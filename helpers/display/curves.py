@@ -18,7 +18,7 @@ LAW_LINES = {"log t": "--", "√t": "-.", "t": ":"}
 
 
 def panels(count: int, height: float, rows: int = 1) -> tuple[Figure, np.ndarray]:
-    """`count` small plots side by side, with short tick labels. The array of axes is 1-D if there is one row."""
+    """`count` small plots side by side, with short tick labels. One row gives a 1-D array of axes."""
     figure, grid = plt.subplots(rows, count, figsize=(min(10, 3.6 * count), height), squeeze=False)
     for axes in grid.flat:
         axes.tick_params(labelsize=8)
@@ -65,7 +65,7 @@ def plot_doublings(axes: Axes, curves: Floats, start: int, **line_style: Any) ->
 
 
 def plot_solvers(axes: Axes, fast: Sequence[RegretRun], reference: Sequence[RegretRun], colour: str) -> None:
-    """The mean regret of the `fast` solver, and that of `sklearn` at the rounds where it has its comparator."""
+    """The mean regret of the `fast` solver, and that of `sklearn` where it has its comparator."""
     rounds = reference[0].comparator_rounds
     axes.plot(fast[0].t, np.mean([run.regret for run in fast], axis=0), color=colour, label="fast")
     at_rounds = np.mean([run.regret[rounds - 1] for run in reference], axis=0)

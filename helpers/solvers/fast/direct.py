@@ -173,7 +173,7 @@ def _sweep(
     rows: Indices,
     margins: Floats,
 ) -> float:
-    """Move these rows until none gains. Returns the gain, and leaves how far each is from moving in `margins`."""
+    """Move these rows until none gains. Returns the gain; `margins` gets how far each is from moving."""
     gain, place, quiet = 0.0, -1, 0
     for _ in range(MAX_SWEEPS * len(rows)):
         if quiet == len(rows):

@@ -55,8 +55,8 @@ class MixtureFit:
     def _run(self, steps: int, stale: np.ndarray, to_beat: float = np.inf) -> None:
         self.total = _em(
             self.history.points, self.history.weights, self._scored, stale, steps, to_beat,
-            self._problem.spherical, self._problem.reg_covar,
-            self._masses, self._means, self._variances, self._log_densities, self._shares, self._fitted_shares,
+            self._problem.spherical, self._problem.reg_covar, self._masses, self._means, self._variances,
+            self._log_densities, self._shares, self._fitted_shares,
         )  # fmt: skip
         self._scored = self.history.size
 
@@ -64,8 +64,8 @@ class MixtureFit:
 @compiled
 def _em(
     points: Floats, weights: Floats, scored: int, stale: np.ndarray, steps: int, to_beat: float,
-    spherical: bool, reg_covar: float,
-    masses: Floats, means: Floats, variances: Floats, log_densities: Floats, shares: Floats, fitted_shares: Floats,
+    spherical: bool, reg_covar: float, masses: Floats, means: Floats, variances: Floats,
+    log_densities: Floats, shares: Floats, fitted_shares: Floats,
 ) -> float:  # fmt: skip
     total = np.inf
     if not stale.any():

@@ -15,7 +15,7 @@ FIRST_CAPACITY = 256
 class History:
     """`size` distinct points in buffers that double, and while it pays, a table of their squared distances.
 
-    The table is float32, in units of the first distance. It guides the search; no reported loss comes from it.
+    The table is float32, in units of the first distance. It guides the search, and gives no reported loss.
     """
 
     def __init__(self, dimension: int) -> None:

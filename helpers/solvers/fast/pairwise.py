@@ -46,7 +46,7 @@ class PairwiseClustering:
 def _shift(
     distances: Floats, i: int, weight: float, sums: Floats, masses: Floats, losses: Floats, j: int
 ) -> None:
-    """Add weight, which may be negative, at point i to cluster j. `distances` is that point's row of the table."""
+    """Add weight, which may be negative, at point i to cluster j. `distances` is its row of the table."""
     losses[j] = (losses[j] * masses[j] + weight * sums[j, i]) / (masses[j] + weight)
     masses[j] += weight
     cluster_sums = sums[j]

@@ -16,7 +16,7 @@ from helpers.solvers.fast.pairwise import PairwiseClustering
 from helpers.solvers.fast.starts import reseed
 
 Clustering = DirectClustering | PairwiseClustering
-Candidate = TypeVar("Candidate", Clustering, MixtureFit)
+Candidate = TypeVar("Candidate", bound=Clustering | MixtureFit)
 
 MOST_STARTS_A_ROUND = 30
 # A mixture is refitted when its points have grown by this share: at every round, up to 1,000 of them.
@@ -31,8 +31,8 @@ def settled_clustering(history: History, k: int, labels: Indices) -> Clustering:
 class WarmSearch(Solver, Generic[Candidate]):
     """Keeps the `population` best fits up to date, and lets new starts challenge them.
 
-    A start costs more as t grows, so round t tries about `effort × starts_scale / t` of them. A point that costs
-    `surprise` times as much as a whole cluster may deserve one of its own, and earns `surprise_starts` more.
+    A start costs more as t grows, so round t tries about `effort × starts_scale / t` of them. A point that
+    costs `surprise` times as much as a whole cluster may deserve its own, and earns `surprise_starts` more.
     """
 
     population: int
