@@ -1,20 +1,28 @@
 """Share blocks of work among as many threads as BLAS is allowed, so `threadpool_limits` governs both."""
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import chain
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
-BLOCKS_A_THREAD = 8  # with fewer, starting the thread costs more than it saves
+BLOCKS_A_THREAD = 8  # with fewer, waking the thread costs more than it saves
 
 
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Kept, since a step is too short to start threads for. A forked process must not use its parent's."""
+    return ThreadPoolExecutor()
 
 
 def map_blocks(work: Callable[[slice], Result], blocks: Sequence[slice]) -> list[Result]:
@@ -24,5 +32,11 @@ def map_blocks(work: Callable[[slice], Result], blocks: Sequence[slice]) -> list
         threads = min([threads, *(library["num_threads"] for library in _blas().info())])
     if threads <= 1:
         return [work(block) for block in blocks]
-    with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, blocks))
+
+    def share(number: int) -> list[Result]:
+        first, last = (edge * len(blocks) // threads for edge in (number, number + 1))
+        return [work(block) for block in blocks[first:last]]
+
+    with _blas().limit(limits=1):
+        others = _pool(os.getpid()).map(share, range(1, threads))
+        return list(chain(share(0), chain.from_iterable(others)))
