@@ -1,4 +1,4 @@
-"""Writing results so that a reader never meets half a file."""
+"""Result files: a reader never meets half of one, and a spreadsheet never runs their text."""
 
 import os
 from collections.abc import Iterator
@@ -28,6 +28,16 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
             table.isetitem(position, table.iloc[:, position].map(_as_text))
     with replacing(path) as partial:
         table.to_csv(partial, index=False, encoding="utf-8", lineterminator="\n")
+
+
+def read_text_csv(path: Path) -> pd.DataFrame:
+    """A table from `write_csv`, with every cell as text and without the quotes that guard it."""
+    table = pd.read_csv(path, dtype=str, keep_default_na=False)
+    return table.rename(columns=_unguarded).map(_unguarded)
+
+
+def _unguarded(text: str) -> str:
+    return text[1:] if _as_text(text[1:]) == text != "" else text
 
 
 def _as_text(value: object) -> object:

@@ -5,7 +5,7 @@ import csv
 import pandas as pd
 import pytest
 
-from helpers.files import write_csv
+from helpers.files import read_text_csv, write_csv
 
 
 def written(table, folder):
@@ -29,3 +29,11 @@ def test_numbers_and_other_text_are_unchanged(tmp_path, text):
 
 def test_a_carriage_return_starts_no_new_row(tmp_path):
     assert written(pd.DataFrame({"label": ["a\r=1+1"]}), tmp_path) == [["label"], ["a\n=1+1"]]
+
+
+@pytest.mark.parametrize(
+    "text", ["=1+1", "-(δ - 1)/(n + 1)", "-1.5", "'quoted'", "'", "'-1", "NA", "007", ""]
+)
+def test_we_read_back_the_text_that_we_wrote(tmp_path, text):
+    write_csv(pd.DataFrame({"@name": [text], "other": ["x"]}), tmp_path / "out.csv")
+    assert read_text_csv(tmp_path / "out.csv").to_dict("list") == {"@name": [text], "other": ["x"]}

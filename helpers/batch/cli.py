@@ -56,12 +56,13 @@ def run(
         planned = plan(select(notebooks), fixed, grid)
 
         from helpers.batch.console import format_verdicts
-        from helpers.batch.results import failed_copy, read_claims
+        from helpers.batch.results import failed_copy
         from helpers.batch.study import run_study
+        from helpers.files import read_text_csv
 
         out = out.expanduser()
         failed = run_study(planned, out, jobs, scheduler, force)
-        claims = read_claims(out / "claims.csv")
+        claims = read_text_csv(out / "claims.csv")
     if len(claims):
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # claims hold √ and δ
         click.echo(format_verdicts(claims))

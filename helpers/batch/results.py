@@ -16,7 +16,7 @@ from helpers.batch.execute import Outcome
 from helpers.batch.fingerprint import checksum, package_versions
 from helpers.batch.plan import Job
 from helpers.claims import COLUMNS
-from helpers.files import replacing, write_csv
+from helpers.files import read_text_csv, replacing, write_csv
 
 FORMAT_VERSION = 1
 
@@ -98,7 +98,7 @@ class Results:
         for name, results, combination in self.places():
             values = {f"parameter_{k}" if k in COLUMNS else k: str(value) for k, value in combination.items()}
             for path in results.claims_files(name):
-                rows += [row | values for row in read_claims(path).to_dict("records")]
+                rows += [row | values for row in read_text_csv(path).to_dict("records")]
         claims = pd.DataFrame(rows, columns=None if rows else COLUMNS).fillna("")
         write_csv(claims, self.folder / "claims.csv")
         return claims
@@ -128,10 +128,6 @@ class Results:
 
 def failed_copy(folder: Path, job: Job) -> Path:
     return folder / "failed" / f"{job.notebook.name}.ipynb"
-
-
-def read_claims(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
 def _read_record(path: Path) -> dict[str, Any]:
