@@ -54,18 +54,14 @@ def counterexample(
     points = np.empty((horizon, 1))
     for index in progress_bar(range(horizon), "counterexample"):
         # Until both kinds of point have been seen, the leader has nothing to tell apart.
-        send_near = index == 1 or (index > 1 and isolates_last(leader.solve().model, places))
+        send_near = index == 1 or (index > 1 and _isolates_last(leader.solve().model, places))
         points[index] = next(near) if send_near else places[2]
         leader.add(points[index])
     return points
 
 
-def isolates_last(model: Model, places: Floats) -> bool:
+def _isolates_last(model: Model, places: Floats) -> bool:
     """Whether the last of the (n, 1) places is the only one in its cluster, or its likeliest component."""
-    if isinstance(model, Mixture):
-        labels = model.log_joint(places).argmax(axis=1)
-    else:
-        assert isinstance(model, Centres)
-        labels = np.abs(places - model.centres.T).argmin(axis=1)
-    *others, last = labels.tolist()
+    assert isinstance(model, Centres | Mixture)
+    *others, last = model.labels(places).tolist()
     return last not in others

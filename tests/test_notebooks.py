@@ -52,6 +52,7 @@ def test_outputs_are_those_of_one_run_from_top_to_bottom(path):
     outputs = [output for cell in code for output in cell.outputs]
     assert outputs
     assert not [output for output in outputs if output.output_type == "error"]
+    assert not [output.text for output in outputs if output.get("name") == "stderr"], "mend the warning"
     assert not [cell.source for cell in code if "injected-parameters" in tags(cell)]
     assert not [cell.source for cell in code if "live" in tags(cell) and cell.outputs]
     # nbval compares nothing in a cell with no stored output.

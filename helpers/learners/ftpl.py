@@ -36,7 +36,7 @@ class FollowThePerturbedLeader:
         self._solver.solve()
         k, rng, history = self._problem.k, self._rng, copy(self._solver.history)
         history.weights = self.reweigh(history.weights, rng)
-        starts = [candidate.labels for candidate in self._solver._candidates]
+        starts = [candidate.labels for candidate in self._solver.candidates]
         if 1 < k < history.size:
             pooled = rng.permutation(k)[: rng.integers(2, max(2, k // 2) + 1)]
             starts.append(reseed(history, starts[0], pooled, rng))

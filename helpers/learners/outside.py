@@ -82,9 +82,8 @@ class PartialFit:
         self._waiting.append(point)
         if len(self._waiting) == self._batch:
             with warnings.catch_warnings():
-                warnings.simplefilter(
-                    "ignore", ConvergenceWarning
-                )  # early on, some have fewer than k clusters
+                # Early on, some have fewer than k clusters.
+                warnings.simplefilter("ignore", ConvergenceWarning)
                 self._estimator.partial_fit(np.array(self._waiting))
             self._waiting, self._batch = [], 1
 

@@ -45,14 +45,14 @@ class WarmSearch(Solver, Generic[Candidate]):
         self.history = History(problem.dimension)
         self._effort = positive_number(effort, "effort")
         self._rng = np.random.default_rng(seed)
-        self._candidates: list[Candidate] = []  # best first
+        self.candidates: list[Candidate] = []  # best first
         self._rounds = 0
         self._starts_due = 0.0
         self._fit: Fit | None = None
 
     def add(self, point: Floats, weight: float = 1.0) -> None:
         if self.history.size <= self.problem.k:
-            self._candidates = []
+            self.candidates = []
         if self._absorb(point, weight) > self.surprise:
             self._starts_due += self.surprise_starts * self._effort
         self._rounds += 1
@@ -62,13 +62,13 @@ class WarmSearch(Solver, Generic[Candidate]):
     def solve(self) -> Fit:
         if self._fit is None:
             k, size = self.problem.k, self.history.size
-            self._candidates = self._candidates or [self._start(np.arange(size) % k)]
-            for candidate in self._candidates:
+            self.candidates = self.candidates or [self._start(np.arange(size) % k)]
+            for candidate in self.candidates:
                 candidate.settle()
             self._rank()
             if 1 < k < size:
                 for _ in range(int(min(self._starts_due, MOST_STARTS_A_ROUND * self._effort))):
-                    self._candidates.append(self._start(self._propose()))
+                    self.candidates.append(self._start(self._propose()))
                     self._rank()
             self._starts_due %= 1
             self._fit = self._leader()
@@ -79,18 +79,18 @@ class WarmSearch(Solver, Generic[Candidate]):
 
     def _rank(self) -> None:
         """Keep the best few, but no two that are the same fit."""
-        leader, *rivals = sorted(self._candidates, key=attrgetter("total"))
-        self._candidates = [leader]
+        leader, *rivals = sorted(self.candidates, key=attrgetter("total"))
+        self.candidates = [leader]
         for rival in rivals:
-            is_distinct = rival.total - self._candidates[-1].total > rival.resolution
-            if is_distinct and len(self._candidates) < self.population:
-                self._candidates.append(rival)
+            is_distinct = rival.total - self.candidates[-1].total > rival.resolution
+            if is_distinct and len(self.candidates) < self.population:
+                self.candidates.append(rival)
 
     def _reseeded(self, fresh: bool) -> Indices:
         """The leader's labels with a few of its clusters split anew, or all of them."""
         k = self.problem.k
         clusters = self._rng.permutation(k)[: k if fresh else self._rng.integers(2, max(2, k // 2) + 1)]
-        return reseed(self.history, self._candidates[0].labels, clusters, self._rng)
+        return reseed(self.history, self.candidates[0].labels, clusters, self._rng)
 
     @abstractmethod
     def _absorb(self, point: Floats, weight: float) -> float:
@@ -117,18 +117,16 @@ class FastKMeans(WarmSearch[Clustering]):
         history, k = self.history, self.problem.k
         layout, known = (history.capacity, history.table.size), history.size
         row = history.add(point, weight)
-        if not self._candidates:
+        if not self.candidates:
             return 0.0
         before = self._tally.total
         if layout != (history.capacity, history.table.size):
             self._tally.grow()
             self._tally.absorb(row, weight)
             label = self._tally.labels[row]
-            self._candidates = [
-                self._start(np.append(each.labels[:known], label)) for each in self._candidates
-            ]
+            self.candidates = [self._start(np.append(each.labels[:known], label)) for each in self.candidates]
         else:
-            for each in (self._tally, *self._candidates):
+            for each in (self._tally, *self.candidates):
                 each.absorb(row, weight)
         return k * (self._tally.total / before - 1) if before else 0.0
 
@@ -136,12 +134,12 @@ class FastKMeans(WarmSearch[Clustering]):
         return self._reseeded(fresh=self._rng.random() < 0.4)
 
     def _start(self, labels: Indices) -> Clustering:
-        if not self._candidates:
+        if not self.candidates:
             self._tally = Tally(self.history, self.problem.k, labels)
         return settled_clustering(self.history, self.problem.k, labels)
 
     def _leader(self) -> Fit:
-        self._tally.follow(self._candidates[0].labels)
+        self._tally.follow(self.candidates[0].labels)
         return Fit(Centres(self._tally.centres.copy()), self._tally.total)
 
 
@@ -179,11 +177,11 @@ class FastGMM(WarmSearch[MixtureFit]):
         return labels
 
     def _start(self, labels: Indices) -> MixtureFit:
-        to_beat = self._candidates[-1].total if len(self._candidates) == self.population else np.inf
+        to_beat = self.candidates[-1].total if len(self.candidates) == self.population else np.inf
         return MixtureFit(self.history, self.problem, labels, to_beat)
 
     def _leader(self) -> Fit:
         # With reg_covar added, an EM step can raise the loss. The old leader stays until it is beaten.
-        if self._incumbent is None or self._candidates[0].total < self._incumbent.total:
-            self._incumbent = Fit(self._candidates[0].model(), self._candidates[0].total)
+        if self._incumbent is None or self.candidates[0].total < self._incumbent.total:
+            self._incumbent = Fit(self.candidates[0].model(), self.candidates[0].total)
         return self._incumbent
