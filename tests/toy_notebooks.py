@@ -1,6 +1,7 @@
 """Tiny notebooks, and the real program to run them with."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -57,7 +58,12 @@ def run(*arguments, status=0, **options):
 
 
 def start(*arguments):
-    return subprocess.Popen([*PROGRAM, "run", *arguments], stderr=subprocess.PIPE, text=True)
+    """Start a run that hears Ctrl-C, as in a terminal. A background job's children would ignore it."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen([*PROGRAM, "run", *arguments], stderr=subprocess.PIPE, text=True)
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def starts():
