@@ -95,9 +95,8 @@ def test_a_page_has_its_notebooks_figures_answers_and_notes(book, page, path):
     assert page.locator(".cell_output img").count() == sum(
         "image/png" in out.get("data", {}) for out in outputs
     )
-    assert page.locator("details:not([open], .hide)").count() == sum(
-        cell.source.count("<details>") for cell in cells
-    )
+    texts = [cell.source for cell in cells] + [out.get("data", {}).get("text/html", "") for out in outputs]
+    assert page.locator("details:not([open], .hide)").count() == "".join(texts).count("<details>")
     live = sum("live" in cell.metadata.get("tags", []) for cell in cells)
     assert page.locator(".admonition-live-controls").count() == live
 
