@@ -1,5 +1,7 @@
 """Sphinx's settings for the book: the README, the notebooks and the docs, with nothing fetched when read."""
 
+import re
+
 import nbformat
 
 project = html_title = "Regret dynamics"
@@ -60,7 +62,7 @@ def adapt(_app, name, source):
             for cell in notebook.cells
         ]
         for cell in notebook.cells:
-            if cell.cell_type == "code" and "report.claim(" in cell.source:
+            if cell.cell_type == "code" and re.search(r"report\.claim\b", cell.source):
                 cell.metadata.setdefault("tags", []).append("hide-input")
         source[0] = nbformat.writes(notebook)
 
