@@ -1,0 +1,31 @@
+"""The smallest parameters at which each notebook still runs through all its code."""
+
+SMALL = {
+    "00_overview": {},
+    "01_background": {"horizon": 40, "orders": 2},
+    # Two whole periods, of 323 rounds each, are needed to measure one.
+    "02_kmeans_counterexample": {"horizon": 1000, "long_horizon": 1000},
+    "03_gmm_counterexample": {"horizon": 200, "repeats": 1},
+    # The published curves are compared only on streams of over 100 rounds.
+    "04_natural_datasets": {
+        "datasets": "wellsep3,mnist",
+        "horizon": 26,
+        "stretch": 2,
+        "orders": 2,
+        "check_horizon": 16,
+    },
+    "05_mnist_gmm": {"horizon": 24, "stretch": 2, "orders": 2, "check_horizon": 16},
+    "06_bregman_power_kmeans": {"trials": 2, "shapes": "1,20", "sizes": "20,40", "repeats": 2, "starts": 2},
+    "07_beyond_ftl": {
+        "counter_horizon": 50,
+        "attack_horizon": 50,
+        "draws": 2,
+        "datasets": "wellsep3,iris",
+        "horizon": 20,
+        "orders": 2,
+        "bridge_horizon": 10,
+        "bridge_orders": 2,
+    },
+    # A growth verdict needs 2 orders of 16(k + 1) rows.
+    "08_your_data": {"orders": 2, "order_length": 64},
+}
