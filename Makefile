@@ -1,6 +1,7 @@
 # Every target sets up .venv first, so a fresh clone needs only Python 3.11 or newer and make.
 PYTHON ?= python3
-# Numbers or paths, for reproduce and refresh: make reproduce NOTEBOOKS="04 05" ARGS="-p seed 1"
+# Numbers, names or paths, for reproduce, refresh and test-notebooks:
+# make reproduce NOTEBOOKS="04 05" ARGS="-p seed 1"
 NOTEBOOKS ?=
 ARGS ?=
 
@@ -43,7 +44,7 @@ test-unit: setup
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-notebooks: setup
-	$(BIN)/pytest --nbval-lax --nbval-current-env notebooks
+	$(BIN)/pytest --nbval-lax --nbval-current-env --numprocesses 2 --dist loadscope --notebooks="$(NOTEBOOKS)"
 
 test-install: setup
 	$(BIN)/pytest tests/install

@@ -1,0 +1,28 @@
+"""Rules about a notebook's cells, shared by `make refresh`, the book and the tests."""
+
+import re
+
+from nbformat import NotebookNode
+
+_BOOKKEEPING = re.compile(r"\breport\.(claim|figure)\b|\bplt\.")
+_IMPORT = re.compile(r"^(import|from) \w", re.MULTILINE)
+# The two things that the progress module prints.
+_PROGRESS = re.compile(r"\r[^\r\n]*(?=\r|\Z)|[^\r\n]*: estimated [^\n]*\n?")
+
+
+def is_folded(cell: NotebookNode) -> bool:
+    """Cells that record a claim or draw open folded, so that a lesson reads as its experiments."""
+    if cell.cell_type != "code" or {"parameters", "live"} & set(cell.metadata.get("tags", [])):
+        return False
+    return bool(_BOOKKEEPING.search(cell.source)) and not _IMPORT.search(cell.source)
+
+
+def committed_metadata(cell: NotebookNode) -> dict:
+    """A cell's tags, and JupyterLab's mark on a folded cell."""
+    tags = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+    return tags | ({"jupyter": {"source_hidden": True}} if is_folded(cell) else {})
+
+
+def without_progress(stderr: str) -> str:
+    """Standard error without progress bars and time estimates, which depend on the machine's speed."""
+    return _PROGRESS.sub("", stderr).replace("\r", "")
