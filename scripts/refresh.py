@@ -4,7 +4,6 @@ Whatever is up to date in results/ is reused. The overview always follows, since
 """
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,14 +18,13 @@ from helpers.batch.results import Results
 from helpers.batch.study import run_study
 from helpers.files import replacing, write_csv
 from helpers.paths import NOTEBOOKS
+from scripts.cells import committed_metadata, without_progress
 
 RESULTS, FIGURES = Path("results"), Path("figures")
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
-# The two things that helpers/progress.py prints.
-PROGRESS = re.compile(r"\r[^\r\n]*(?=\r|\Z)|[^\r\n]*: estimated [^\n]*\n?")
 
 
 def refresh(wanted: Sequence[str]) -> bool:
@@ -70,7 +68,7 @@ def for_commit(executed: nbformat.NotebookNode) -> nbformat.NotebookNode:
     """The notebook without what differs from run to run, or needs a live kernel."""
     cells = [cell for cell in executed.cells if "injected-parameters" not in tags(cell)]
     for cell in cells:
-        cell.metadata = {"tags": tags(cell)} if tags(cell) else {}
+        cell.metadata = committed_metadata(cell)
     for count, cell in enumerate((cell for cell in cells if cell.cell_type == "code"), start=1):
         cell.execution_count = count
         cell.outputs = [] if "live" in tags(cell) else _steady(cell.outputs)
@@ -84,7 +82,7 @@ def _steady(outputs: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]
     kept: list[nbformat.NotebookNode] = []
     for output in outputs:
         if output.get("name") == "stderr":
-            output.text = PROGRESS.sub("", output.text).replace("\r", "")
+            output.text = without_progress(output.text)
             if not output.text.strip():
                 continue
         if output.output_type == "stream" and kept and kept[-1].get("name") == output.name:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 import nbformat
 import pytest
@@ -10,6 +11,7 @@ from papermill.cli import papermill
 
 from helpers.batch.notebooks import bundled, read, tags
 from helpers.paths import NOTEBOOKS
+from scripts.cells import committed_metadata, is_folded
 
 each_notebook = pytest.mark.parametrize("path", bundled(), ids=lambda path: path.stem)
 MACHINE_PATH = re.compile(
@@ -57,6 +59,41 @@ def test_outputs_are_those_of_one_run_from_top_to_bottom(path):
     assert not [cell.source for cell in code if "live" in tags(cell) and cell.outputs]
     # nbval compares nothing in a cell with no stored output.
     assert not [cell.source for cell in code if "nbval-check-output" in tags(cell) and not cell.outputs]
+
+
+@each_notebook
+def test_claims_and_plots_open_folded_under_a_line_that_names_them(path):
+    for cell in cells(path):
+        assert cell.metadata == committed_metadata(cell), "run `make refresh`"
+        # JupyterLab shows the first line of a folded cell.
+        assert is_folded(cell) == cell.source.startswith(("# Figure: ", "# Verdicts: ")), cell.source
+        assert not ("report.figure" in cell.source and "report.claim(" in cell.source), "split the cell"
+
+
+@pytest.mark.parametrize(
+    ("source", "tag", "folded"),
+    [
+        ("report.claim('id', holds=True)", "", True),
+        ("method = partial(report.claim, paper='stated')", "", True),
+        ("report.figure(draw(), 'name')", "nbval-check-output", True),
+        ("def draw():\n    return plt.figure()", "", True),
+        ("print(report.claims())", "", False),
+        ("import matplotlib.pyplot as plt\nplt.ioff()", "", False),
+        ("live(lambda: plt.figure())", "live", False),
+        ("size = 3  # of plt.figure", "parameters", False),
+    ],
+)
+def test_which_cells_fold(source, tag, folded):
+    assert is_folded(nbformat.v4.new_code_cell(source, metadata={"tags": tag.split()})) == folded
+    assert not is_folded(nbformat.v4.new_markdown_cell(source))
+
+
+@each_notebook
+def test_a_caption_comes_directly_after_each_figure(path):
+    for cell, following in pairwise(cells(path)):
+        if cell.cell_type == "code" and "report.figure" in cell.source:
+            assert following.cell_type == "markdown", cell.source
+            assert following.source.startswith("*"), cell.source
 
 
 @each_notebook

@@ -1,8 +1,8 @@
 """Sphinx's settings for the book: the README, the notebooks and the docs, with nothing fetched when read."""
 
-import re
-
 import nbformat
+
+from scripts.cells import is_folded
 
 project = html_title = "Regret dynamics"
 extensions = ["myst_nb", "sphinx-mathjax-offline"]
@@ -11,7 +11,7 @@ include_patterns = ["README.md", "notebooks/[0-9]*.ipynb", "docs/*.md", "data/RE
 exclude_patterns = [".*", "book", "**/results", "results"]
 
 nb_execution_mode = "off"
-nb_code_prompt_show = "Show how the verdicts are computed"
+nb_code_prompt_show = "Show the code behind this result"
 nb_code_prompt_hide = "Hide the code"
 nb_merge_streams = True
 nb_render_markdown_format = "myst"
@@ -61,9 +61,8 @@ def adapt(_app, name, source):
             nbformat.v4.new_markdown_cell(LIVE_NOTE) if "live" in cell.metadata.get("tags", []) else cell
             for cell in notebook.cells
         ]
-        for cell in notebook.cells:
-            if cell.cell_type == "code" and re.search(r"report\.claim\b", cell.source):
-                cell.metadata.setdefault("tags", []).append("hide-input")
+        for cell in filter(is_folded, notebook.cells):
+            cell.metadata.setdefault("tags", []).append("hide-input")
         source[0] = nbformat.writes(notebook)
 
 

@@ -32,7 +32,9 @@ def test_refresh_commits_clean_outputs_and_reuses_a_finished_run():
     for folder in ["helpers", "scripts"]:
         shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("__pycache__"))
     live = new_code_cell("import ipywidgets; ipywidgets.IntSlider()", metadata={"tags": ["live"]})
-    first = toy("01_a", NOISY, live, folder=Path("notebooks"))
+    folded = {"jupyter": {"source_hidden": True}}
+    plot, folded_by_hand = "def draw(): plt.plot()", new_code_cell("pass", metadata=folded)
+    first = toy("01_a", NOISY, live, plot, folded_by_hand, folder=Path("notebooks"))
     overview = toy("00_overview", OVERVIEW, folder=Path("notebooks"), claims_from="")
     ids = [cell.id for cell in nbformat.read(first, 4).cells]
     Path("figures").mkdir()
@@ -48,6 +50,8 @@ def test_refresh_commits_clean_outputs_and_reuses_a_finished_run():
         {},
         {},
         {"tags": ["live"]},
+        folded,
+        {},
     ]
     assert set(notebook.metadata) == {"kernelspec", "language_info"}
     outputs = notebook.cells[2].outputs

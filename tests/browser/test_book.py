@@ -9,6 +9,8 @@ from urllib.parse import unquote, urlsplit
 import nbformat
 import pytest
 
+from scripts.cells import is_folded
+
 ROOT = Path(__file__).parents[2]
 SOURCES = [
     ROOT / "README.md",
@@ -99,6 +101,7 @@ def test_a_page_has_its_notebooks_figures_answers_and_notes(book, page, path):
     assert page.locator("details:not([open], .hide)").count() == "".join(texts).count("<details>")
     live = sum("live" in cell.metadata.get("tags", []) for cell in cells)
     assert page.locator(".admonition-live-controls").count() == live
+    assert page.locator("details.hide:not([open]) .cell_input").count() == sum(map(is_folded, cells))
 
 
 def test_the_checks_catch_a_faulty_page(book, page):
