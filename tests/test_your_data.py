@@ -14,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 import helpers.forecast
 import helpers.orders
 from helpers import run_regret
+from helpers.batch.notebooks import read
 from helpers.display.groups import scatter_groups
 from helpers.forecast import forecast_seconds
 from helpers.paths import NOTEBOOKS
@@ -80,7 +81,12 @@ def test_shuffle_and_horizon_keep_each_row_with_its_label(notebook):
 
 @pytest.mark.parametrize(
     "options",
-    [{"model": "gmm-diag", "learner": "incremental"}, {"divergence": "gamma"}, {"learner": "ftrl"}],
+    [
+        {"model": "gmm-diag", "learner": "incremental"},
+        {"model": "gmm-diag", "reg_covar": 1},
+        {"divergence": "gamma"},
+        {"learner": "ftrl"},
+    ],
     ids=str,
 )
 def test_the_settings_reach_the_run(notebook, options):
@@ -141,6 +147,7 @@ def test_clusters_take_the_colour_of_the_label_that_they_match():
     [
         ({"k": 90}, "90 rows and k is 90"),
         ({"horizon": 2}, "horizon must be"),
+        ({"reg_covar": -1}, "reg_covar must be a positive number"),
         ({"shuffle": "maybe"}, "shuffle must be True or False"),
         ({"learner": "flt"}, "Choose from: ftl"),
         ({"divergence": "gamma"}, "row 2, column 'x'.*These fit: gaussian"),
@@ -152,6 +159,43 @@ def test_bad_parameters_stop_before_any_result(notebook, parameters, message):
     with pytest.raises(ValueError, match=message):
         notebook(BLOBS, **parameters)
     assert not Path("results").exists()
+
+
+def test_each_other_parameter_changes_what_is_saved(notebook):
+    # Each change is made on top of those before it, so that `reg_covar` meets a mixture.
+    changes = {
+        "data": "other.csv",
+        "label": "kind",
+        "columns": "x,y",
+        "k": 2,
+        "horizon": 60,
+        "shuffle": True,
+        "seed": 1,
+        "orders": 2,
+        "order_length": 50,
+        "n_trials": 50,
+        "learner": "incremental",
+        "model": "gmm-diag",
+        "reg_covar": 1,
+    }
+    apart = {"scale": True, "divergence": "poisson"}  # these do not go with counts, or with a mixture
+    defaults = read(NOTEBOOKS / "08_your_data.ipynb").defaults
+    assert {*changes, *apart, *helpers.read_table.__kwdefaults__, "output_dir"} == set(defaults)
+    counts = (BLOBS + 20).round().assign(z=CLASSES[::-1] + 1, kind=CLASSES)
+    counts[::-1].to_csv("other.csv", index=False)
+
+    def files(output_dir, **parameters):
+        notebook(counts, output_dir=output_dir, **{"orders": 0, **parameters})
+        return {path.name: path.read_bytes() for path in Path(output_dir).glob("*/*.csv")}
+
+    before, settings = files("defaults"), {}
+    for name, value in apart.items():
+        assert files(name, **{name: value}) not in ({}, before), name
+    for name, value in changes.items():
+        settings[name] = value
+        after = files(name, **settings)
+        assert after not in ({}, before), name
+        before = after
 
 
 def test_each_option_of_the_reader_is_a_parameter(notebook, monkeypatch):
