@@ -26,6 +26,8 @@ def pytest_configure(config):
             config.args = [str(notebook.path) for notebook in select(wanted.split())]
         except ValueError as error:
             raise pytest.UsageError(error) from None
+        if not all(Path(path).resolve().is_relative_to(config.rootpath) for path in config.args):
+            config.option.dist = "no"  # files outside the project share their test ids, which xdist mixes up
 
 
 @pytest.hookimpl(wrapper=True)
