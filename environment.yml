@@ -22,7 +22,7 @@ dependencies:
   - nbclient>=0.10,<1
   - nbformat>=5.10,<6
   - nbval>=0.11,<1
-  - numba>=0.61,<1
+  - numba>=0.62,<1
   - numpy>=2.0,<3
   - openpyxl>=3.1,<4
   - packaging>=24

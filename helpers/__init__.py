@@ -1,27 +1,20 @@
-"""Online clustering regret and Bregman power k-means. The notebooks hold the argument; this runs it."""
+"""What the notebooks share: `display` shows and saves their results, and `parameters` reads their settings.
 
-from importlib import import_module
-from typing import Any
+Programs should import `regret_dynamics`. Its names, and the paths that they once had, still work from here.
+"""
 
-# Imported on first use, so that the command line answers without loading numba and scikit-learn.
-_HOMES = {
-    "BregmanKMeans": "bregman",
-    "BregmanPowerKMeans": "bregman",
-    "IncrementalClustering": "learners",
-    "counterexample": "adversary",
-    "load_dataset": "datasets",
-    "read_table": "tables",
-    "run_orders": "orders",
-    "run_regret": "regret",
-}
-__all__ = list(_HOMES)
+from typing import TYPE_CHECKING
 
+from helpers import aliases
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+if TYPE_CHECKING:
+    from regret_dynamics import *  # noqa: F403
+else:
+    from regret_dynamics import __all__ as __all__
+    from regret_dynamics import __dir__ as __dir__
+
+    def __getattr__(name: str) -> object:
+        return aliases.find(__name__, name, ["regret_dynamics"])
 
 
-def __dir__() -> list[str]:
-    return __all__
+aliases.install()

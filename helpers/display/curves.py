@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from helpers.checks import Floats
 from helpers.display.style import COLOURS, band
-from helpers.growth import LAWS, fit_laws, growth_of, mean_interval
-from helpers.regret import RegretRun
+from regret_dynamics.checks import Floats
+from regret_dynamics.measure.growth import LAWS, fit_laws, growth_of, mean_interval
+from regret_dynamics.measure.regret import RegretRun
 
 LAW_LINES = {"log t": "--", "√t": "-.", "t": ":"}
 

@@ -11,9 +11,9 @@ import pandas as pd
 from IPython.display import HTML, Image, display
 from matplotlib.figure import Figure
 
-from helpers.claims import COLUMNS, Claim, verdict
 from helpers.display.style import use_style
-from helpers.files import replacing, write_csv
+from regret_dynamics.claims import COLUMNS, Claim, verdict
+from regret_dynamics.files import replacing, write_csv
 
 
 class Report:

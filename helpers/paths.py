@@ -1,9 +1,0 @@
-"""Where the bundled files are: inside the package once installed, beside it in a checkout."""
-
-from pathlib import Path
-
-_PACKAGE = Path(__file__).resolve().parent
-_ROOT = _PACKAGE if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent
-
-DATA = _ROOT / "data"
-NOTEBOOKS = _ROOT / "notebooks"

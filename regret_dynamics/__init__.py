@@ -1,0 +1,44 @@
+"""The regret of online clustering, and Bregman power k-means. docs/extending.md maps the package."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "BregmanKMeans",
+    "BregmanPowerKMeans",
+    "IncrementalClustering",
+    "counterexample",
+    "load_dataset",
+    "read_table",
+    "run_orders",
+    "run_regret",
+]
+
+if TYPE_CHECKING:
+    from regret_dynamics.estimators.bregman import BregmanKMeans, BregmanPowerKMeans
+    from regret_dynamics.estimators.incremental import IncrementalClustering
+    from regret_dynamics.measure.orders import run_orders
+    from regret_dynamics.measure.regret import run_regret
+    from regret_dynamics.streams.adversary import counterexample
+    from regret_dynamics.streams.datasets import load_dataset
+    from regret_dynamics.streams.tables import read_table
+else:
+    # Imported on first use, so that the command line answers without loading numba and scikit-learn.
+    _HOMES = {
+        "BregmanKMeans": "estimators.bregman",
+        "BregmanPowerKMeans": "estimators.bregman",
+        "IncrementalClustering": "estimators.incremental",
+        "counterexample": "streams.adversary",
+        "load_dataset": "streams.datasets",
+        "read_table": "streams.tables",
+        "run_orders": "measure.orders",
+        "run_regret": "measure.regret",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,82 @@
+"""Tasks on a Dask cluster. Input files travel with a task and results with its outcome: no shared disk."""
+
+import tempfile
+import uuid
+import warnings
+from concurrent.futures import Future
+from dataclasses import replace
+from pathlib import Path
+
+from distributed import Client, get_worker
+from distributed.comm import get_address_host_port
+
+from regret_dynamics.batch.execute import Outcome, Task, execute
+from regret_dynamics.batch.fingerprint import input_files, installation
+from regret_dynamics.batch.workers import Relay
+
+_CONNECT_SECONDS = 10
+
+
+class ClusterWorkers:
+    def __init__(self, address: str, jobs: int | None, relay: Relay) -> None:
+        try:
+            get_address_host_port(address)  # a Client given a malformed address hangs as it closes
+            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise ValueError(
+                f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
+                "and give the address that it prints."
+            ) from None
+        self._jobs, self._installed = jobs, installation()
+        self._topic = f"regret-dynamics-{uuid.uuid4()}"
+        self._client.subscribe_topic(self._topic, lambda event: relay(*event[1]))
+        self._executor = self._client.get_executor(pure=False)
+        if not self._client.nthreads():
+            relay(address, f"no workers yet; waiting for `dask worker {address} --nthreads 1`")
+
+    def capacity(self) -> int:
+        return self._jobs or max(1, sum(self._client.nthreads().values()))
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        files = {name: (path.name, path.read_bytes()) for name, path in input_files(task.job).items()}
+        with warnings.catch_warnings():
+            # Dask would rather we scattered large files, but scattered data dies with its worker.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._executor.submit(_Parcel(task, files, self._installed, self._topic).run)
+
+    def close(self) -> None:
+        self._client.close()
+
+
+class _Parcel:
+    """A task with all that it needs. Dask would search plain arguments for tasks of its own."""
+
+    def __init__(
+        self, task: Task, files: dict[str, tuple[str, bytes]], installed: dict[str, str], topic: str
+    ) -> None:
+        self.task, self.files, self.installed, self.topic = task, files, installed, topic
+
+    def run(self) -> Outcome:
+        worker, job = get_worker(), self.task.job
+        if different := [name for name, value in installation().items() if value != self.installed.get(name)]:
+            return Outcome(
+                error=f"worker {worker.address} differs from this machine in: {', '.join(different)}. "
+                "Install the same wheel and package versions on both, and restart the worker."
+            )
+        key = worker.get_current_task()
+        with tempfile.TemporaryDirectory(prefix="regret-") as cwd:
+            overrides = dict(job.overrides)
+            for parameter, (name, content) in self.files.items():
+                # A bare name stays as it is: it may be a column's name, and only by chance a file's.
+                path = name if job.parameters[parameter] == name else f".{parameter}/{name}"
+                Path(cwd, path).parent.mkdir(exist_ok=True)
+                Path(cwd, path).write_bytes(content)
+                overrides[parameter] = path
+            task = replace(self.task, job=replace(job, overrides=overrides))
+            return execute(
+                task,
+                on_stderr=lambda text: worker.log_event(self.topic, [job.label, text]),
+                # Dask cannot stop a running task. It only marks one that nobody waits for any more.
+                is_abandoned=lambda: worker.state.tasks[key].state == "cancelled",
+                cwd=Path(cwd),
+            )

@@ -1,0 +1,73 @@
+"""What a result was made from, as one checksum: parameters, cells, data, code and package versions."""
+
+import hashlib
+import json
+import os
+import platform
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from regret_dynamics.batch.notebooks import Notebook, bundled, read, tags
+from regret_dynamics.batch.plan import Job
+from regret_dynamics.paths import DATA, NOTEBOOKS, PACKAGE
+
+# `make refresh` writes these, and only the overview reads them.
+CLAIMS_SNAPSHOT = DATA / "claims"
+RUNNING_TIMES = DATA / "running_times.csv"
+
+# Those that can change a number or a figure.
+_PACKAGES = "joblib matplotlib numba numpy pandas papermill scikit-learn scipy seaborn sympy regret-dynamics"
+
+
+@cache
+def package_versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES.split()}}
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def installation() -> dict[str, str]:
+    """The versions, code and bundled data that every notebook depends on."""
+    code = [*PACKAGE.glob("**/*.py"), *PACKAGE.with_name("helpers").glob("**/*.py")]
+    data = [path for path in DATA.glob("[!.]*") if path.is_file() and path.suffix != ".md"]
+    return {
+        **package_versions(),
+        "python": ".".join(platform.python_version_tuple()[:2]),
+        "code": _digest(_checksums(code, PACKAGE.parent)),
+        "data": _digest(_checksums(set(data) - {RUNNING_TIMES}, DATA)),
+    }
+
+
+def input_files(job: Job) -> dict[str, Path]:
+    """The parameters whose text names a file, with that file."""
+    paths = {name: os.path.expanduser(text) for name, text in job.parameters.items() if isinstance(text, str)}
+    return {name: Path(path) for name, path in paths.items() if os.path.isfile(path)}
+
+
+def fingerprint(job: Job, claims: Mapping[str, bytes], installed: Mapping[str, str]) -> str:
+    """`claims` are the files handed to an overview, and `installed` is `installation()`."""
+    inputs = {name: checksum(path) for name, path in input_files(job).items()}
+    parts = [installed, job.parameters, _cells(job.notebook), inputs]
+    if job.notebook.path.resolve().parent != NOTEBOOKS:  # the reader's notebook may import their modules
+        parts.append(_checksums(Path().glob("*.py"), Path()))
+    if job.notebook.is_overview:
+        snapshots = _checksums([*CLAIMS_SNAPSHOT.glob("*.csv"), RUNNING_TIMES], DATA)
+        parts += [claims, snapshots, [_cells(read(path)) for path in bundled()]]
+    return _digest(parts)
+
+
+def _cells(notebook: Notebook) -> list[object]:
+    return [(cell.cell_type, cell.source, tags(cell)) for cell in notebook.node.cells]
+
+
+def _checksums(paths: Iterable[Path], root: Path) -> dict[str, str]:
+    return {path.relative_to(root).as_posix(): checksum(path) for path in paths if path.is_file()}
+
+
+def _digest(parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()

@@ -1,0 +1,145 @@
+"""A folder of results and its run.json. docs/batch.md describes the format.
+
+A result counts only while its files match the checksums in its record, so no interruption can leave
+a mixture of old and new files that passes for either.
+"""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from regret_dynamics.batch.execute import Outcome
+from regret_dynamics.batch.fingerprint import checksum, package_versions
+from regret_dynamics.batch.plan import Job
+from regret_dynamics.claims import COLUMNS
+from regret_dynamics.files import read_text_csv, replacing, write_csv
+
+FORMAT_VERSION = 1
+
+# A notebook's name, the folder of one of its results, and that folder's grid values.
+Place = tuple[str, "Results", dict[str, Any]]
+
+
+class Results:
+    """`notebooks` has the stored results, `unfinished` the jobs asked for since, `grid` the subfolders."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        stored = _read_record(folder / "run.json")
+        self.notebooks: dict[str, dict[str, Any]] = stored.get("notebooks", {})
+        self.unfinished: dict[str, dict[str, Any]] = stored.get("unfinished", {})
+        self.grid: dict[str, dict[str, dict[str, Any]]] = stored.get("grid", {})
+
+    def holds(self, job: Job, fingerprint: str) -> bool:
+        record = self.notebooks.get(job.notebook.name)
+        return (
+            record is not None
+            and record["fingerprint"] == fingerprint
+            and self._intact(job.notebook.name) == list(record["files"])
+        )
+
+    def expect(self, job: Job, error: str | None = None) -> None:
+        """Note a job that has no result. An earlier result stays on disk, but its claims stop counting."""
+        self.unfinished[job.notebook.name] = {"parameters": job.parameters, "error": error}
+        self.save()
+
+    def reuse(self, job: Job) -> None:
+        self.unfinished.pop(job.notebook.name, None)
+        failed_copy(self.folder, job).unlink(missing_ok=True)
+        self.save()
+
+    def store(self, job: Job, fingerprint: str, outcome: Outcome) -> None:
+        name = job.notebook.name
+        files = {**outcome.files, f"notebooks/{name}.ipynb": outcome.notebook}
+        staging = self.folder / ".partial"
+        staging.mkdir(exist_ok=True)
+        try:
+            # Everything is written before anything is replaced, so a full disk costs no earlier result.
+            for number, content in enumerate(files.values()):
+                (staging / str(number)).write_bytes(content)
+            outdated = set(self._intact(name)) - set(files)
+            self.notebooks[name] = {
+                "parameters": job.parameters,
+                "packages": package_versions(),
+                "seconds": round(outcome.seconds, 1),
+                "fingerprint": fingerprint,
+                "files": {path: hashlib.sha256(content).hexdigest() for path, content in files.items()},
+            }
+            self.save()
+            for path in outdated:
+                (self.folder / path).unlink()
+            for number, path in enumerate(files):
+                (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (staging / str(number)).replace(self.folder / path)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+        self.reuse(job)
+
+    def claims_files(self, name: str) -> list[Path]:
+        if name in self.unfinished:
+            return []
+        return [self.folder / path for path in self._intact(name, within="claims/")]
+
+    def places(self) -> list[Place]:
+        """For each notebook, the jobs of the last command that named it."""
+        found = []
+        for name in sorted({*self.notebooks, *self.grid}):
+            for folder, combination in self.grid.get(name, {"": {}}).items():
+                found.append((name, Results(self.folder / folder) if folder else self, combination))
+        return found
+
+    def gather_claims(self) -> pd.DataFrame:
+        """Write claims.csv, with a column for each grid parameter."""
+        rows = []
+        for name, results, combination in self.places():
+            values = {f"parameter_{k}" if k in COLUMNS else k: str(value) for k, value in combination.items()}
+            for path in results.claims_files(name):
+                rows += [row | values for row in read_text_csv(path).to_dict("records")]
+        claims = pd.DataFrame(rows, columns=None if rows else COLUMNS).fillna("")
+        write_csv(claims, self.folder / "claims.csv")
+        return claims
+
+    def save(self) -> None:
+        record = {
+            "format_version": FORMAT_VERSION,
+            "packages": package_versions(),
+            "notebooks": dict(sorted(self.notebooks.items())),
+            "unfinished": self.unfinished,
+            "grid": self.grid,
+        }
+        with replacing(self.folder / "run.json") as partial:
+            partial.write_text(json.dumps(record, indent=2, default=repr) + "\n", encoding="utf-8")
+
+    def _intact(self, name: str, within: str = "") -> list[str]:
+        """The files of a notebook's result that are still as it wrote them."""
+        return [
+            path
+            for path, expected in self.notebooks.get(name, {}).get("files", {}).items()
+            if path.startswith(within)
+            and (self.folder / path).resolve().is_relative_to(self.folder.resolve())
+            and (self.folder / path).is_file()
+            and checksum(self.folder / path) == expected
+        ]
+
+
+def failed_copy(folder: Path, job: Job) -> Path:
+    return folder / "failed" / f"{job.notebook.name}.ipynb"
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    try:
+        record = json.loads(path.read_bytes())
+        is_newer = record["format_version"] > FORMAT_VERSION
+    except FileNotFoundError:
+        return {}
+    except (ValueError, LookupError, TypeError):
+        raise ValueError(
+            f"{path} is damaged, or is not a record of this program's. Delete it, or choose another --out."
+        ) from None
+    if is_newer:
+        raise ValueError(f"{path} was written by a newer regret-dynamics. Upgrade, or choose another --out.")
+    return record

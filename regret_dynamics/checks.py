@@ -1,0 +1,127 @@
+"""Checks on arguments. Each returns the value in its working form, or raises ValueError with the cause."""
+
+from collections.abc import Callable, Mapping
+from inspect import signature
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+import psutil
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Options = Mapping[str, Any] | None
+Entry = TypeVar("Entry")
+
+# Squares of larger values, summed over a stream and divided by a variance, overflow float64.
+LARGEST_VALUE = 1e100
+LARGEST_SKLEARN_SEED = 2**32 - 1
+ROUND_BYTES = 24  # the least that a round takes: its point, a loss and a total
+
+
+def dense(values: Entry, name: str) -> Entry:
+    """The values as they are, unless NumPy would misread them: it drops a mask, and wraps a sparse matrix."""
+    if type(values) is np.ndarray:
+        return values
+    if issparse(values):
+        raise ValueError(f"{name} is a sparse matrix, and only dense input is taken. Pass it as .toarray().")
+    if any(map(np.ma.is_masked, values if isinstance(values, list | tuple) else [values])):
+        raise ValueError(
+            f"{name} has masked values, and what lies under the mask would count as data. "
+            "Drop those rows (numpy.ma.compress_rows), or fill them in (.filled)."
+        )
+    return values
+
+
+def as_points(points: ArrayLike, name: str = "points") -> Floats:
+    """A finite, C-ordered float64 array of shape (rows, features)."""
+    dense(points, name)
+    try:
+        array = np.asarray(points)
+        if np.iscomplexobj(array):
+            raise TypeError("they are complex")
+        array = np.asarray(array, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a table of real numbers, one row a point: {error}") from None
+    if array.size == 0:
+        missing = "columns" if len(array) else "rows"
+        raise ValueError(f"{name} is empty: it has no {missing} (shape {array.shape}).")
+    if array.ndim != 2:
+        remedy = " For one feature, use reshape(-1, 1)." if array.ndim == 1 else ""
+        raise ValueError(f"{name} must be 2-D, of shape (rows, features), not {array.shape}.{remedy}")
+    usable = np.abs(array) <= LARGEST_VALUE
+    if not usable.all():
+        row, column = np.argwhere(~usable)[0]
+        value = array[row, column]
+        cause = (
+            "NaN"
+            if np.isnan(value)
+            else "infinity"
+            if np.isinf(value)
+            else f"{value:g}, too large to square,"
+        )
+        raise ValueError(
+            f"{name} holds {cause} at row {row}, column {column} (from 0). Fix or drop that row."
+        )
+    return array
+
+
+def whole_number(value: object, name: str, least: int = 1) -> int:
+    """An integer of at least `least`. A float such as 1e3 passes, since papermill reads it as one."""
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if isinstance(value, bool) or not is_whole or (number := int(value)) < least:  # type: ignore[call-overload]
+        kind = "a positive whole number" if least == 1 else f"a whole number of at least {least}"
+        raise ValueError(f"{name} must be {kind}, not {value!r}.")
+    return number
+
+
+def size_that_fits(value: object, name: str, least: int = 1, bytes_each: int = ROUND_BYTES) -> int:
+    """A whole number of things that take `bytes_each`, if this machine's memory could hold them."""
+    size, memory = whole_number(value, name, least), psutil.virtual_memory().total
+    if size * bytes_each > memory:
+        raise ValueError(
+            f"{name} is {size:,}, which needs about {size * bytes_each // 10**9:,} GB of memory, and this "
+            f"machine has {memory / 1e9:.0f} GB. At most {memory // bytes_each:,} can fit."
+        )
+    return size
+
+
+def seed_number(value: object, name: str = "seed", for_sklearn: bool = False) -> int:
+    """A seed. NumPy's generators take any size, but scikit-learn does not."""
+    seed = whole_number(value, name, least=0)
+    if for_sklearn and seed > LARGEST_SKLEARN_SEED:
+        raise ValueError(
+            f"{name} must be at most {LARGEST_SKLEARN_SEED:,}, scikit-learn's limit, not {seed}."
+        )
+    return seed
+
+
+def positive_number(value: object, name: str) -> float:
+    """A finite float above zero."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a positive number, not {value!r}.")
+    return float(value)
+
+
+def look_up(table: Mapping[str, Entry], key: object, name: str) -> Entry:
+    """The entry that `key` names."""
+    if not isinstance(key, str) or key not in table:
+        raise ValueError(f"Unknown {name} {key!r}. Choose from: {', '.join(table)}.")
+    return table[key]
+
+
+def build(maker: Callable[..., Entry], arguments: tuple[Any, ...], options: Options, name: str) -> Entry:
+    """`maker(*arguments, **options)`. `name` is what the caller knows the options as."""
+    if options is None:
+        return maker(*arguments)
+    if not isinstance(options, Mapping):
+        raise ValueError(f"{name} must be a dict from names to values, not {options!r}.")
+    try:
+        signature(maker).bind(*arguments, **options)
+    except TypeError as error:
+        valid = ", ".join(list(signature(maker).parameters)[len(arguments) :])
+        remedy = f"Choose from: {valid}." if valid else "It takes no options."
+        raise ValueError(f"{name}: {error}. {remedy}") from None
+    return maker(*arguments, **options)

@@ -1,0 +1,300 @@
+"""Bregman hard and power k-means as scikit-learn estimators (notebook 06, docs/bregman.md)."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial, reduce
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, validate_data
+
+from regret_dynamics.checks import (
+    LARGEST_VALUE,
+    Floats,
+    Indices,
+    as_points,
+    dense,
+    look_up,
+    seed_number,
+    whole_number,
+)
+from regret_dynamics.models.divergences import EDGE_MARGIN, Divergence, as_divergence
+from regret_dynamics.progress import progress_bar
+from regret_dynamics.solvers.bregman.iterations import LOWEST_POWER, Fit, annealing, hard_steps, power_steps
+from regret_dynamics.solvers.bregman.merging import count_distinct, safe_power
+from regret_dynamics.solvers.bregman.sample import TIE, Sample
+from regret_dynamics.solvers.kernels.seeding import STARTS
+
+# Counts that are all below this would feel the margin at the domain's edge.
+LEAST_COUNT = 1e6 * EDGE_MARGIN
+# After a merge the power is multiplied by this, which reaches the lowest in five tries.
+RETRY_FACTOR = 3
+
+_RELOCATES = {"relocate": True, "keep": False}
+
+
+class _BregmanClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator, ABC):
+    """All that the two estimators share: everything but the steps from one start."""
+
+    n_clusters: int
+    divergence: object
+    n_trials: int | None
+    init: str | ArrayLike
+    n_init: int
+    max_iter: int
+    tol: float
+    empty: str
+    random_state: Any
+
+    @abstractmethod
+    def _descent(self, sample: Sample) -> Callable[[Floats], Fit]:
+        """The function from a start to its fit."""
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the (n, d) points X. A weight of 2 counts a row twice, and 0 leaves it out."""
+        self._check_parameters()
+        k, divergence = int(self.n_clusters), as_divergence(self.divergence, self.n_trials)
+        points = self._checked_points(X, divergence, reset=True)
+        if len(points) < k:
+            raise ValueError(
+                f"n_samples={len(points)} is too few for n_clusters={k}. Ask for fewer clusters."
+            )
+        if divergence.is_for_counts and 0 < points.max() < LEAST_COUNT:
+            raise ValueError(f"The largest value, {points.max():g}, is too small for counts. Scale X up.")
+        weights = _checked_weights(sample_weight, len(points))
+        counted = slice(None) if weights.all() else weights > 0
+        sample = Sample(points[counted], divergence, weights[counted])
+
+        starts = self._starts(sample, k)
+        best = _lowest(map(self._descent(sample), starts))
+
+        self.divergence_, self.cluster_centers_, self.inertia_ = divergence, best.centres, best.inertia
+        self.labels_ = best.labels if weights.all() else Sample(points, divergence).assign(best.centres)[0]
+        self.n_iter_, self.objective_history_, self.s_history_ = best.n_iter, best.objectives, best.powers
+        self._n_features_out = k
+        self._warn_if_unfinished(best)
+        return self
+
+    def predict(self, X: ArrayLike) -> Indices:
+        """The nearest centre of each point, shape (n,)."""
+        return self._new_sample(X).assign(self.cluster_centers_)[0]
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The divergence from each point to each centre, shape (n, k). The Gaussian's is squared distance."""
+        return self._new_sample(X).divergences(self.cluster_centers_)
+
+    def score(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the hard objective on X. Scores under different divergences cannot be compared."""
+        nearest = self._new_sample(X).assign(self.cluster_centers_)[1]
+        return -float(_checked_weights(sample_weight, len(nearest)) @ nearest)
+
+    def _check_parameters(self) -> None:
+        for name in ("n_clusters", "n_init", "max_iter"):
+            whole_number(getattr(self, name), name)
+        look_up(_RELOCATES, self.empty, "value of empty")
+        if isinstance(self.init, str) and isinstance(self.random_state, Real):
+            seed_number(self.random_state, "random_state", for_sklearn=True)
+        if not (isinstance(self.tol, Real) and 0 <= self.tol < 1):
+            raise ValueError(f"tol must be at least 0 and below 1, not {self.tol!r}.")
+
+    def _checked_points(self, X: ArrayLike, divergence: Divergence, reset: bool) -> Floats:
+        X = dense(X, "X")
+        points = validate_data(self, X, dtype=np.float64, order="C", reset=reset, ensure_all_finite=False)
+        if not -LARGEST_VALUE <= points.min() <= points.max() <= LARGEST_VALUE:
+            as_points(points, "X")  # finds the cell and raises
+        divergence.check(points, getattr(self, "feature_names_in_", None), "X")
+        return points
+
+    def _new_sample(self, X: ArrayLike) -> Sample:
+        check_is_fitted(self, "cluster_centers_")
+        return Sample(self._checked_points(X, self.divergence_, reset=False), self.divergence_)
+
+    def _starts(self, sample: Sample, k: int) -> Iterable[Floats]:
+        if isinstance(self.init, str):
+            draw, seed = look_up(STARTS, self.init, "init"), self.random_state
+            rng = seed if isinstance(seed, np.random.Generator) else check_random_state(seed)
+            return (draw(sample, k, rng) for _ in progress_bar(range(int(self.n_init)), "starts"))
+        centres, shape = as_points(self.init, "init"), (k, sample.points.shape[1])
+        if centres.shape != shape:
+            raise ValueError(
+                f"init must have the shape (n_clusters, features) = {shape}, not {centres.shape}."
+            )
+        sample.divergence.check(centres, name="init")
+        return [centres]
+
+    def _hard_steps(self, sample: Sample, centres: Floats, max_iter: int) -> Fit:
+        return hard_steps(sample, centres, max_iter, tol=self.tol, relocate=_RELOCATES[self.empty])
+
+    def _warn_if_unfinished(self, fit: Fit) -> None:
+        if not fit.converged:
+            message = f"The fit had not settled after max_iter={self.max_iter} steps. Raise max_iter."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        elif (found := np.count_nonzero(np.bincount(fit.labels))) < self.n_clusters:
+            message = (
+                f"Only {found} of the {self.n_clusters} clusters hold points. "
+                "X may have too few distinct points, or centres may have merged or been left empty."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+
+class BregmanKMeans(_BregmanClustering):
+    """Bregman hard clustering. With the Gaussian divergence it is Lloyd's algorithm.
+
+    Parameters
+    ----------
+    n_clusters : the number of centres, k.
+    divergence : "gaussian", "binomial", "poisson", "gamma", or an object with `phi` and `gradient`.
+    n_trials : the largest possible count. Only the binomial divergence reads it.
+    init : "k-means++" under the divergence, "uniform" over each feature's range, or (k, d) centres.
+    n_init : the number of starts, of which the lowest `inertia_` wins. Given centres are one start.
+    max_iter : the most steps from one start.
+    tol : stop once a hard step gains less than this share of the objective. At 0, once the centres stop.
+    empty : an empty cluster is to "relocate" to the worst-served point, or to "keep" its centre.
+    random_state : a seed or a NumPy generator, for the starts.
+
+    Attributes
+    ----------
+    cluster_centers_ : (k, d) centres.
+    labels_ : (n,) the nearest centre of each point.
+    inertia_ : the weighted sum of each point's divergence from its nearest centre.
+    n_iter_ : the steps of the winning start.
+    objective_history_, s_history_ : (n_iter_ + 1,) f_s and s, at the start and after each step.
+    divergence_ : the `Divergence` in use.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        divergence: object = "gaussian",
+        n_trials: int | None = None,
+        init: str | ArrayLike = "k-means++",
+        n_init: int = 10,
+        max_iter: int = 300,
+        tol: float = 0.0,
+        empty: str = "relocate",
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.divergence = divergence
+        self.n_trials = n_trials
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.empty = empty
+        self.random_state = random_state
+
+    def _descent(self, sample: Sample) -> Callable[[Floats], Fit]:
+        return partial(self._hard_steps, sample, max_iter=int(self.max_iter))
+
+
+class BregmanPowerKMeans(_BregmanClustering):
+    """Bregman power k-means: minimise a power mean of the divergences, while the power s falls towards −∞.
+
+    With the Gaussian divergence it is power k-means. It has the parameters and attributes of `BregmanKMeans`,
+    and these.
+
+    Parameters
+    ----------
+    s0 : the first power, below 0. Nearer 0 is smoother, but can merge centres in many dimensions.
+        "auto" is the mildest power that keeps them apart at X's mean, and at most −1. If some merge
+        all the same, the start is tried again at three times the power. `s_history_[0]` is the power used.
+    anneal : the factor on s at every second step, down to −120 (above −1, s falls by 0.2). 1 holds s at s0.
+    patience : end the power steps once this many in a row change no label. None runs the whole schedule.
+    polish : finish with hard steps (s = −∞), so that each centre is the mean of its cluster.
+        They count towards `max_iter`, and only they read `tol` and `empty`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        divergence: object = "gaussian",
+        n_trials: int | None = None,
+        s0: float | str = "auto",
+        anneal: float = 1.06,
+        patience: int | None = 10,
+        polish: bool = True,
+        init: str | ArrayLike = "k-means++",
+        n_init: int = 3,
+        max_iter: int = 500,
+        tol: float = 0.0,
+        empty: str = "relocate",
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.divergence = divergence
+        self.n_trials = n_trials
+        self.s0 = s0
+        self.anneal = anneal
+        self.patience = patience
+        self.polish = polish
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.empty = empty
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if not (-np.inf < self.s0 < 0 if isinstance(self.s0, Real) else self.s0 == "auto"):
+            raise ValueError(f"s0 must be 'auto' or a finite negative number, not {self.s0!r}.")
+        if not (isinstance(self.anneal, Real) and 1 <= self.anneal < np.inf):
+            raise ValueError(f"anneal must be a factor of at least 1, such as 1.06, not {self.anneal!r}.")
+        if self.patience is not None:
+            whole_number(self.patience, "patience")
+        if not isinstance(self.polish, bool | np.bool_):
+            raise ValueError(f"polish must be True or False, not {self.polish!r}.")
+
+    def _descent(self, sample: Sample) -> Callable[[Floats], Fit]:
+        return partial(self._anneal, sample, safe_power(sample) if self.s0 == "auto" else float(self.s0))
+
+    def _anneal(self, sample: Sample, s0: float, start: Floats) -> Fit:
+        powers = annealing(s0, float(self.anneal))
+        soft = power_steps(sample, start, powers, int(self.max_iter), patience=self.patience)
+        fit = self._polished(sample, soft) if self.polish and soft.converged else soft
+        if count_distinct(sample, soft.centres, soft.inertia) == len(start):
+            return fit
+        if self.s0 != "auto":
+            message = f"Centres merged under s0={s0:g}. Choose a lower s0, or s0='auto'."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        elif s0 > LOWEST_POWER:  # clusters within a group can merge at a power that is safe for the whole
+            return _lowest([fit, self._anneal(sample, RETRY_FACTOR * s0, start)])
+        return fit
+
+    def _polished(self, sample: Sample, soft: Fit) -> Fit:
+        hard = self._hard_steps(sample, soft.centres, int(self.max_iter) - soft.n_iter)
+        return replace(
+            hard,
+            objectives=np.concatenate([soft.objectives, hard.objectives[1:]]),
+            powers=np.concatenate([soft.powers, hard.powers[1:]]),
+        )
+
+
+def _lowest(fits: Iterable[Fit]) -> Fit:
+    """The fit of least inertia. The earlier one wins a tie, so that rounding does not choose."""
+    return reduce(lambda best, fit: fit if fit.inertia < best.inertia * (1 - TIE) else best, fits)
+
+
+def _checked_weights(sample_weight: ArrayLike | None, n: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n)
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n, sample_weight)
+    dense(sample_weight, "sample_weight")
+    weights = check_array(sample_weight, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
+    if weights.shape != (n,):
+        raise ValueError(f"sample_weight must have one value a row, shape ({n},), not {weights.shape}.")
+    if not 0 <= weights.min() <= weights.max() <= LARGEST_VALUE:
+        raise ValueError(f"sample_weight must not be negative, or above {LARGEST_VALUE:g}.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero. Give at least one row a positive weight.")
+    return weights

@@ -1,0 +1,53 @@
+"""Learners: what to play next. A new learner is one more line in `LEARNERS`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from regret_dynamics.checks import Options, build, look_up
+from regret_dynamics.learners.base import Briefing, Learner, brief
+from regret_dynamics.learners.ftl import FollowTheLeader
+from regret_dynamics.learners.ftpl import FollowThePerturbedLeader
+from regret_dynamics.learners.ftrl import FollowTheRegularisedLeader
+from regret_dynamics.learners.hedge import Hedge
+from regret_dynamics.learners.incremental import Incremental
+from regret_dynamics.learners.outside import PartialFit, Refereed
+
+__all__ = [
+    "LEARNERS",
+    "Briefing",
+    "FollowTheLeader",
+    "Hedge",
+    "Learner",
+    "brief",
+    "make_learner",
+]
+
+LEARNERS: dict[str, Callable[[Briefing], Learner]] = {
+    "ftl": FollowTheLeader,
+    "ftrl": FollowTheRegularisedLeader,
+    "ftpl": FollowThePerturbedLeader,
+    "hedge": Hedge,
+    "incremental": Incremental,
+}
+
+
+def make_learner(learner: Any, briefing: Briefing, options: Options = None) -> Learner:
+    """A learner from its name, from a class that takes the briefing, or from a reader's object."""
+    if isinstance(learner, str):
+        return build(look_up(LEARNERS, learner, "learner"), (briefing,), options, "learner_options")
+    if isinstance(learner, type) and _plays(learner):
+        learner = build(learner, (briefing,), options, "learner_options")
+    elif options:
+        raise ValueError("learner_options need a learner's name or class. Set an object's options on it.")
+    if _plays(learner):
+        return Refereed(learner, briefing.problem)
+    if hasattr(learner, "partial_fit") and hasattr(learner, "get_params") and not isinstance(learner, type):
+        return Refereed(PartialFit(learner, briefing), briefing.problem)
+    raise ValueError(
+        f"learner must be one of {', '.join(LEARNERS)}, an object with the methods play and learn, or an "
+        f"instance of a scikit-learn clusterer with partial_fit, not {learner!r}."
+    )
+
+
+def _plays(learner: object) -> bool:
+    return all(callable(getattr(learner, method, None)) for method in ("play", "learn"))

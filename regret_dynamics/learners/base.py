@@ -1,0 +1,118 @@
+"""What a learner is, and what it is told before the stream begins."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regret_dynamics.checks import (
+    LARGEST_VALUE,
+    Floats,
+    Options,
+    dense,
+    positive_number,
+    seed_number,
+    whole_number,
+)
+from regret_dynamics.models import Family, KMeansFamily, Model, as_divergence
+from regret_dynamics.solvers import Problem, Solver, make_solver
+
+Bounds = tuple[ArrayLike, ArrayLike] | None
+
+
+class Learner(Protocol):
+    """Each round it is asked to `play`, and only then shown the point."""
+
+    def play(self) -> Model:
+        """The model to be scored on the next point. Not called until k points have been learnt."""
+
+    def learn(self, point: Floats) -> None:
+        """Take in one point, shape (d,)."""
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """All that a learner knows in advance: nothing of the points, not even how many there are."""
+
+    problem: Problem
+    solver: str = "fast"
+    seed: int = 0
+    bounds: Bounds = None
+    solver_options: Options = None
+
+    def require(self, learner: str, models: tuple[str, ...], divergence: bool = False) -> None:
+        """For a reader's learner: refuse a model not named in `models`, and a divergence unless told."""
+        if self.problem.model not in models:
+            raise ValueError(
+                f"learner={learner!r} cannot play model={self.problem.model!r}. "
+                f"Choose from: {', '.join(models)}; or use learner='ftl'."
+            )
+        if self.problem.divergence is not None and not divergence:
+            raise ValueError(
+                f"learner={learner!r} cannot play under the {self.problem.divergence.name} divergence. "
+                "Drop divergence=, or use learner='ftl'."
+            )
+
+    def box(self, learner: str) -> tuple[Floats, Floats]:
+        """The low and the high end of each feature's range, for a learner that needs them."""
+        dimension = self.problem.dimension
+        if self.bounds is None:
+            raise ValueError(
+                f"learner={learner!r} needs the data's range, and may not look ahead to find it. "
+                "Give bounds=(low, high)."
+            )
+        dense(self.bounds, "bounds")
+        try:
+            low, high = (np.broadcast_to(np.asarray(end, dtype=np.float64), dimension) for end in self.bounds)
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"bounds must be (low, high), each a number or one for each of the {dimension} features, "
+                f"not {self.bounds!r}."
+            ) from None
+        if (
+            not ((low >= -LARGEST_VALUE) & (low <= high) & (high <= LARGEST_VALUE)).all()
+            or (low == high).all()
+        ):
+            raise ValueError(f"bounds must be finite, with low below high, not {self.bounds!r}.")
+        self.problem.family.check(np.array([low, high]), "bounds")
+        return low, high
+
+    def weighted_solver(self, learner: str) -> Solver:
+        """For a learner that weighs points: the family's fast solver, or without one, the run's."""
+        name, options = (
+            ("fast", None) if "fast" in self.problem.family else (self.solver, self.solver_options)
+        )
+        solver = make_solver(name, self.problem, self.seed, options)
+        if getattr(type(solver), "best_for", Solver.best_for) is Solver.best_for:
+            raise ValueError(
+                f"learner={learner!r} fits weighted points, and {type(solver).__name__} cannot. "
+                "Give it the method best_for(points, weights, near), in place of add and solve."
+            )
+        return solver
+
+    def private_rng(self) -> np.random.Generator:
+        """Random numbers that owe nothing to those of a solver or a stream with the same seed."""
+        return np.random.default_rng(np.random.SeedSequence(self.seed).spawn(1)[0])
+
+
+def brief(
+    k: int,
+    dimension: int,
+    model: str | Family = "kmeans",
+    solver: str = "fast",
+    reg_covar: float = 1e-6,
+    seed: int = 0,
+    *,
+    bounds: Bounds = None,
+    divergence: object = None,
+    n_trials: int | None = None,
+    solver_options: Options = None,
+) -> Briefing:
+    """A `Briefing` from the arguments of `run_regret`, checked."""
+    k, seed = whole_number(k, "k"), seed_number(seed)
+    loss = None if divergence is None else as_divergence(divergence, n_trials)
+    problem = Problem(k, dimension, model, positive_number(reg_covar, "reg_covar"), loss)
+    if isinstance(problem.family, KMeansFamily):  # learners are told of no divergence, if it is the Gaussian
+        problem = replace(problem, divergence=None)
+    return Briefing(problem, solver, seed, bounds, solver_options)

@@ -1,0 +1,51 @@
+"""A summary for any family, a reader's included: the family prices the joins, and its solver fits."""
+
+import numpy as np
+
+from regret_dynamics.checks import Floats
+from regret_dynamics.models import Model
+from regret_dynamics.solvers import Solver
+
+
+class AnySummary:
+    """At most `size` groups, each of which stands at its mean.
+
+    Under a divergence that is exact: a group pays any centre what its mean pays, plus a constant.
+    """
+
+    def __init__(self, size: int, solver: Solver) -> None:
+        self._solver = solver
+        self._model: Model | None = None
+        self.seen, self._fitted_at = 0, 0
+        # The spare slot takes the arriving point. A slot of weight 0 is free.
+        self.weights, self.means = np.zeros(size + 1), np.zeros((size + 1, solver.problem.dimension))
+        self._prices = np.full((size + 1, size + 1), np.inf)
+
+    def add(self, points: Floats) -> None:
+        """Take in (n, d) points, one after another."""
+        for point in points:
+            slot = int(self.weights.argmin())
+            self.weights[slot], self.means[slot] = 1.0, point
+            self._price(slot)
+            if self.weights.all():
+                self._join(*divmod(int(self._prices.argmin()), len(self.weights)))
+        self.seen += len(points)
+
+    def best_model(self) -> Model:
+        if self._model is None or self._fitted_at < self.seen:
+            live, self._fitted_at = self.weights > 0, self.seen
+            self._model = self._solver.best_for(self.means[live], self.weights[live], self._model).model
+        return self._model
+
+    def _join(self, kept: int, freed: int) -> None:
+        self.weights[kept] += self.weights[freed]
+        self.means[kept] += self.weights[freed] / self.weights[kept] * (self.means[freed] - self.means[kept])
+        self.weights[freed], self._prices[freed], self._prices[:, freed] = 0.0, np.inf, np.inf
+        self._price(kept)
+
+    def _price(self, i: int) -> None:
+        live = self.weights > 0
+        self._prices[i, live] = self._prices[live, i] = self._solver.problem.family.join_costs(
+            self.means[i], self.weights[i], self.means[live], self.weights[live]
+        )
+        self._prices[i, i] = np.inf

@@ -1,0 +1,57 @@
+"""EM on a summary. The points of a group share one responsibility, and bring their spread with them."""
+
+import numpy as np
+
+from regret_dynamics.checks import Floats
+from regret_dynamics.learners.summary import Summary
+from regret_dynamics.models import Mixture
+from regret_dynamics.solvers import Problem
+from regret_dynamics.solvers.kernels import em
+
+# So the starts add about a third to the one step that each point costs.
+STEPS_FROM_A_START, POINTS_A_START = 5, 16
+
+
+class SummaryMixture:
+    """One EM step a point. Now and then a start from the summary's k-means clusters challenges the fit."""
+
+    model: Mixture
+
+    def __init__(self, size: int, problem: Problem, seed: int) -> None:
+        self._summary, self._problem = Summary(size, problem.k, problem.dimension, seed, spread=True), problem
+
+    @property
+    def seen(self) -> int:
+        return self._summary.seen
+
+    def add(self, points: Floats) -> None:
+        """Take in (n, d) points, one after another."""
+        summary, k = self._summary, self._problem.k
+        for point in points:
+            summary.add(point[None])
+            fits = [self._em(self._expect(self.model)[0], 1)] if self.seen > k else []
+            if self.seen <= len(summary.weights) or self.seen % POINTS_A_START == 0:
+                shares = self._no_shares()
+                shares.current[np.arange(len(summary.labels)), summary.labels] = summary.weights
+                fits.append(self._em(shares, STEPS_FROM_A_START if self.seen > k else 1))
+            self.model = fits[0] if len(fits) == 1 else min(fits, key=lambda fit: self._expect(fit)[1])
+
+    def best_model(self) -> Mixture:
+        return self.model
+
+    def _em(self, shares: em.Shares, steps: int) -> Mixture:
+        problem = self._problem
+        fit = em.empty_components(problem.k, self._summary.means[0], problem.spherical, problem.reg_covar)
+        em.maximise(self._groups(), fit, shares, np.arange(problem.k))
+        return fit.model() if steps == 1 else self._em(self._expect(fit.model())[0], steps - 1)
+
+    def _expect(self, model: Mixture) -> tuple[em.Shares, float]:
+        problem, shares = self._problem, self._no_shares()
+        fit = em.Components(model.weights, model.means, model.variances, problem.spherical, problem.reg_covar)
+        return shares, em.expect(self._groups(), fit, shares, np.arange(problem.k), 0)[0]
+
+    def _groups(self) -> em.Groups:
+        return em.Groups(self._summary.means, self._summary.weights, self._summary.scatters)
+
+    def _no_shares(self) -> em.Shares:
+        return em.Shares(*np.zeros((3, len(self._summary.weights), self._problem.k)))

@@ -1,0 +1,84 @@
+"""Many runs at once, one process a core, with the same numbers however many cores there are."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import ceil
+from typing import Any, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from threadpoolctl import threadpool_limits
+
+from regret_dynamics.checks import Floats, look_up, seed_number, size_that_fits, whole_number
+from regret_dynamics.measure.regret import RegretRun, choose_rounds, run_regret
+from regret_dynamics.measure.timing import protocol_seconds
+from regret_dynamics.progress import announce_duration, progress_bar
+from regret_dynamics.solvers import Problem, make_solver
+from regret_dynamics.streams.datasets import DATASETS, Stream, load_dataset
+
+Result = TypeVar("Result")
+
+RUN_BYTES = 1000  # the least that a run takes up, however short its stream
+
+
+def in_parallel(tasks: Sequence[Callable[[], Result]], label: str = "runs", jobs: int = -1) -> list[Result]:
+    """Call each task on one thread, `jobs` at a time (-1: one a core), and return the results in order."""
+    with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
+        results = Parallel(jobs, return_as="generator")(delayed(_with_warnings)(task) for task in tasks)
+        outcomes = list(progress_bar(results, label, total=len(tasks)))
+    # A worker's standard error does not reach a notebook.
+    for category, text in dict.fromkeys(warning for _, caught in outcomes for warning in caught):
+        warnings.warn(text, category, stacklevel=2)
+    return [result for result, _ in outcomes]
+
+
+def _with_warnings(task: Callable[[], Result]) -> tuple[Result, list[tuple[type[Warning], str]]]:
+    with warnings.catch_warnings(record=True) as caught:
+        return task(), [(each.category, str(each.message)) for each in caught]
+
+
+def run_orders(
+    dataset: str | Callable[[int, int], Stream],
+    orders: int = 10,
+    horizon: int = 1000,
+    seed: int = 0,
+    jobs: int = -1,
+    **options: Any,
+) -> list[RegretRun]:
+    """`run_regret` on several random orders of a data set. Order i has the seed `seed + i`.
+
+    `dataset` is a name, or a function from (horizon, seed) to a `Stream`. `options` go to `run_regret`.
+    """
+    label = dataset if isinstance(dataset, str) else "orders"
+    if not callable(dataset):
+        look_up(DATASETS, dataset, "data set")
+        dataset = partial(load_dataset, dataset)
+    first, horizon = seed_number(seed), whole_number(horizon, "horizon")
+    seeds = range(first, first + size_that_fits(orders, "orders", bytes_each=RUN_BYTES))
+    if options.get("solver") == "sklearn":
+        seconds = _one_order_seconds(dataset(horizon, first), options) * ceil(
+            len(seeds) / effective_n_jobs(jobs)
+        )
+        announce_duration(f"{label}, {len(seeds)} orders with solver='sklearn'", seconds)
+    return in_parallel([partial(_one_order, dataset, horizon, each, options) for each in seeds], label, jobs)
+
+
+def regret_curves(runs: Sequence[RegretRun], comparator: str = "regret") -> Floats:
+    """The runs' `regret` or `regret_vs_final`, shape (runs, T)."""
+    return np.array([getattr(run, comparator) for run in runs])
+
+
+def _one_order_seconds(stream: Stream, options: dict[str, Any]) -> float:
+    (horizon, dimension), k = stream.points.shape, whole_number(options.get("k", stream.k), "k")
+    solver: Any = make_solver("sklearn", Problem(k, dimension, options.get("model", "kmeans")))
+    rounds = choose_rounds(options.get("comparator_rounds"), solver.thorough_rounds(horizon), k, horizon)
+    with threadpool_limits(1):
+        return protocol_seconds(solver, stream.points, rounds[rounds <= horizon])
+
+
+def _one_order(
+    draw: Callable[[int, int], Stream], horizon: int, seed: int, options: dict[str, Any]
+) -> RegretRun:
+    stream = draw(horizon, seed)
+    return run_regret(stream.points, **{"k": stream.k, "seed": seed, "progress": False, **options})

@@ -1,0 +1,163 @@
+"""The predict, score, learn loop, and the regret that it measures (notebook 01)."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from regret_dynamics.checks import Floats, Indices, Options, as_points, whole_number
+from regret_dynamics.learners import FollowTheLeader, brief, make_learner
+from regret_dynamics.learners.base import Bounds
+from regret_dynamics.learners.outside import Refereed
+from regret_dynamics.measure.timing import protocol_seconds
+from regret_dynamics.models import Family, Model
+from regret_dynamics.progress import announce_duration, progress_bar
+from regret_dynamics.solvers import make_solver
+from regret_dynamics.solvers.reference import SklearnKMeans
+
+
+@dataclass(frozen=True, eq=False)
+class RegretRun:
+    """One pass over a stream. The float arrays have length T, and round t is index t - 1.
+
+    Attributes
+    ----------
+    loss : what the learner paid; 0 in the warm-up, the first k rounds.
+    best : the lowest total loss that the solver found on the first t points.
+    regret : the loss since the warm-up, less the growth of `best` since the warm-up.
+    regret_vs_final : the loss since the warm-up, less that of `final_model` on the same rounds.
+    final_model : the best model found on all T points.
+    comparator_rounds : the rounds at which `best` had the solver's full search. These are all the rounds
+        from k on, except with the `sklearn` solver, whose other rounds hold the online solver's total.
+    records : what `record` returned for the model played in each of the rounds k + 1 to T.
+    """
+
+    loss: Floats
+    best: Floats
+    regret: Floats
+    regret_vs_final: Floats
+    final_model: Model
+    comparator_rounds: Indices
+    records: list[Any]
+
+    @property
+    def t(self) -> Indices:
+        return np.arange(1, len(self.loss) + 1)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row a round, with the columns t, loss, best, regret and regret_vs_final."""
+        return pd.DataFrame(
+            {name: getattr(self, name) for name in ("t", "loss", "best", "regret", "regret_vs_final")}
+        )
+
+
+def run_regret(
+    points: ArrayLike,
+    k: int,
+    model: str | Family = "kmeans",
+    learner: Any = "ftl",
+    solver: str = "fast",
+    reg_covar: float = 1e-6,
+    seed: int = 0,
+    *,
+    bounds: Bounds = None,
+    divergence: object = None,
+    n_trials: int | None = None,
+    learner_options: Options = None,
+    solver_options: Options = None,
+    comparator_rounds: Iterable[int] | None = None,
+    record: Callable[[Any], Any] | None = None,
+    progress: bool = True,
+) -> RegretRun:
+    """Play a learner on a stream, and measure its regret. The points are never rescaled.
+
+    Parameters
+    ----------
+    points : (T, d), in stream order.
+    k : the number of centres or components. The first k points are a warm-up.
+    model : "kmeans", "gmm-spherical", "gmm-diag", or a `Family` of your own.
+    learner : "ftl", "ftrl", "ftpl", "hedge" or "incremental"; an object with `play` and `learn`, or a class
+        of them that takes a `Briefing`; or a scikit-learn clusterer with `partial_fit`. See docs/learners.md.
+    solver : finds `best`, and FTL's plays. "fast", "sklearn" (the report's protocol) or "exact"; or "hard"
+        or "power", which give FTL one start of Bregman hard or power k-means a round.
+    reg_covar : added to each variance of a mixture.
+    seed : fixes all randomness.
+    bounds : (low, high), each a number or one for each feature. "ftrl" and "hedge" need it.
+    divergence : k-means pays this in place of the squared distance: "gaussian", "binomial" (with
+        `n_trials`), "poisson", "gamma", or an object with `phi` and `gradient`.
+    learner_options, solver_options : settings by name, such as {"grid": 41} or {"effort": 2}.
+    comparator_rounds : where the `sklearn` solver spends its 300 or 100 restarts; by default nine rounds
+        from T/16 on. Rounds k and T are always included. The other solvers do their best at every round.
+    record : called with the model played in each round; the results are kept in `records`.
+    progress : show a time estimate and a progress bar for long runs.
+    """
+    stream = as_points(points)
+    briefing = brief(
+        k, stream.shape[1], model, solver, reg_covar, seed,
+        bounds=bounds, divergence=divergence, n_trials=n_trials, solver_options=solver_options,
+    )  # fmt: skip
+    problem, k = briefing.problem, briefing.problem.k
+    _check_enough_points(stream, k)
+    problem.family.check(stream, "points")
+    player = make_learner(learner, briefing, learner_options)
+    # FTL's own solver already holds the comparator, which halves the work.
+    own_solver = player.solver if type(player) is FollowTheLeader else None
+    hindsight = own_solver or make_solver(solver, problem, briefing.seed, solver_options)
+    thorough = choose_rounds(comparator_rounds, hindsight.thorough_rounds(len(stream)), k, len(stream))
+
+    if progress and isinstance(hindsight, SklearnKMeans):
+        seconds = protocol_seconds(hindsight, stream, thorough)
+        announce_duration(f"{len(stream):,} rounds with solver={solver!r}", seconds)
+
+    loss, best, records = np.zeros(len(stream)), np.zeros(len(stream)), []
+    is_thorough = np.isin(np.arange(1, len(stream) + 1), thorough).tolist()
+    for index in progress_bar(range(len(stream)), "rounds", show=progress):
+        point = stream[index].copy()  # a view would hand over the whole stream, as its base
+        if index >= k:
+            played = player.play()
+            if index == k and isinstance(player, Refereed):
+                problem.family.check_kind(played, hindsight.solve().model)
+            loss[index] = played.loss(point[None])[0]
+            if record is not None:
+                records.append(record(played))
+        if own_solver is None:
+            hindsight.add(point)
+        player.learn(point)
+        fit = hindsight.solve_thoroughly() if is_thorough[index] else hindsight.solve()
+        best[index] = fit.total
+
+    regret = np.cumsum(loss) - (best - best[k - 1])
+    excess = loss - fit.model.loss(stream)
+    regret[:k] = excess[:k] = 0
+    return RegretRun(loss, best, regret, np.cumsum(excess), fit.model, thorough, records)
+
+
+def _check_enough_points(stream: Floats, k: int) -> None:
+    if len(stream) <= k:
+        raise ValueError(
+            f"The stream has {len(stream)} points and k is {k}. The first k points are a warm-up, "
+            f"so give at least {k + 1} points or lower k."
+        )
+    distinct = set()
+    for point in stream:
+        distinct.add((point + 0.0).tobytes())  # adding 0.0 turns -0.0 into 0.0
+        if len(distinct) == k:
+            return
+    warnings.warn(f"Only {len(distinct)} distinct points for k = {k}: some clusters repeat.", stacklevel=3)
+
+
+def choose_rounds(asked: Iterable[int] | None, affordable: Indices | None, k: int, horizon: int) -> Indices:
+    if asked is not None:
+        if not isinstance(asked, Iterable):
+            raise ValueError(f"comparator_rounds must be a list of rounds, not {asked!r}.")
+        asked = [whole_number(t, "each of comparator_rounds") for t in asked]
+        if max(asked, default=0) > horizon:
+            raise ValueError(f"comparator_rounds asks for round {max(asked)}, but the stream has {horizon}.")
+    if affordable is None:
+        return np.arange(k, horizon + 1)
+    rounds = np.unique([k, horizon, *(affordable if asked is None else asked)])
+    return rounds[rounds >= k]

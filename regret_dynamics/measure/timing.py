@@ -1,0 +1,63 @@
+"""How long a run will take, from trials on the start of its stream."""
+
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from regret_dynamics.checks import Floats, Indices
+from regret_dynamics.solvers.reference import SklearnKMeans
+
+# Long enough to swamp the clock's noise, and short beside a run that is worth a forecast.
+TRIAL_SECONDS = 2.0
+TRIAL_POINTS, TRIAL_RESTARTS = 500, 3
+
+
+def forecast_seconds(
+    run: Callable[[int], object],
+    horizon: int,
+    first: int = 100,
+    clock: Callable[[], float] = time.perf_counter,
+) -> Callable[[int], float]:
+    """Time `run(n)` for n = first, 2 × first, ... and return the seconds that any n is expected to take.
+
+    The trials stop at half the horizon, or once one takes two seconds. A round of FTL has a fixed cost, and
+    one that grows with the points so far. So the last trial and an earlier one fix the time a·n + b·n².
+    """
+    run(first)  # the first call may compile
+    trials: list[tuple[int, float]] = []
+    size = first
+    while not trials or (size <= horizon / 2 and trials[-1][1] < TRIAL_SECONDS):
+        trials.append((size, _seconds(run, size, clock)))
+        size *= 2
+    fixed, growth = _line([(size, seconds / size) for size, seconds in trials[-3:]])
+    return lambda rounds: fixed * rounds + growth * rounds**2
+
+
+def protocol_seconds(solver: SklearnKMeans, points: Floats, thorough_rounds: Indices) -> float:
+    """The time of the report's protocol on this stream. A restart on n points takes about a + b·n."""
+
+    def restarts(size: int) -> None:
+        solver.fit(points[:size], TRIAL_RESTARTS)
+
+    k = solver.problem.k
+    restarts(k)  # the first call also loads libraries
+    sizes = k, min(len(points), max(TRIAL_POINTS, 2 * k))
+    fixed, growth = _line([(size, _seconds(restarts, size) / TRIAL_RESTARTS) for size in sizes])
+    each = fixed + growth * np.arange(1, len(points) + 1)
+    return solver.online_restarts * each.sum() + solver.comparator_restarts * each[thorough_rounds - 1].sum()
+
+
+def _seconds(
+    run: Callable[[int], object], size: int, clock: Callable[[], float] = time.perf_counter
+) -> float:
+    start = clock()
+    run(size)
+    return clock() - start
+
+
+def _line(costs: Sequence[tuple[int, float]]) -> tuple[float, float]:
+    """a and b, neither negative, of the line a + b·n through the first and the last (n, cost)."""
+    (small, small_cost), (large, large_cost) = costs[0], costs[-1]
+    growth = max(large_cost - small_cost, 0) / max(large - small, 1)
+    return max(large_cost - growth * large, 0), growth

@@ -1,0 +1,102 @@
+"""A point pays for its nearest centre: equation (4) of the report (notebook 01), and its relatives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from regret_dynamics.checks import Floats, Indices, dense
+from regret_dynamics.models.divergences import Divergence, Gaussian
+from regret_dynamics.models.family import Family, Model, Solvers, played_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Centres:
+    """k-means: a point costs its squared distance to the nearest of the (k, d) centres."""
+
+    centres: Floats
+
+    def loss(self, points: Floats) -> Floats:
+        return self._costs(points).min(axis=1)
+
+    def labels(self, points: Floats) -> Indices:
+        """The nearest centre of each point, shape (n,)."""
+        return self._costs(points).argmin(axis=1)
+
+    def _costs(self, points: Floats) -> Floats:
+        return cdist(dense(points, "points"), self.centres, "sqeuclidean")
+
+
+@dataclass(frozen=True, eq=False)
+class BregmanCentres(Centres):
+    """A point costs its divergence from the nearest centre (notebook 07).
+
+    A centre on the domain's edge would be infinitely far from most points, so it is scored from just inside.
+    """
+
+    divergence: Divergence
+
+    def _costs(self, points: Floats) -> Floats:
+        return self.divergence.pairwise(points, self.divergence.off_edge(self.centres))
+
+
+class CentreFamily(Family):
+    """Any loss that is the least over k centres. `model` makes the model that has given (k, d) centres."""
+
+    def __init__(self, solvers: Solvers, model: Callable[[Floats], Model]) -> None:
+        super().__init__(solvers)
+        self.model = model
+
+    def accept(self, played: Any, k: int, dimension: int) -> Model:
+        if hasattr(played, "loss") and not hasattr(played, "centres"):
+            raise ValueError(
+                f"This model scores (k, d) centres, but the play was {type(played).__name__}, which has "
+                "none. Change the model, or what play() returns."
+            )
+        centres = played_rows(getattr(played, "centres", played), k, dimension)
+        self.check(centres, "The learner's centres")
+        return self.model(centres)
+
+    def check_kind(self, played: Model, comparator: Model) -> None:
+        """`accept` has built the play anew."""
+
+    def to_sites(self, point: Floats, sites: Floats) -> Floats:
+        """What the point would pay with each of the (n, d) sites as the only centre."""
+        return np.concatenate([self.model(site[None]).loss(point[None]) for site in sites])
+
+
+class BregmanFamily(CentreFamily):
+    """k-means under a divergence. The best centre of a cluster is still its mean."""
+
+    def __init__(self, solvers: Solvers, divergence: Divergence) -> None:
+        super().__init__(solvers, partial(BregmanCentres, divergence=divergence))
+        self.divergence = divergence
+
+    def check(self, points: Floats, name: str) -> None:
+        self.divergence.check(points, name=name)
+
+    def to_sites(self, point: Floats, sites: Floats) -> Floats:
+        return self.divergence.pairwise(point[None], sites)[0]
+
+    def join_costs(self, mean: Floats, weight: float, means: Floats, weights: Floats) -> Floats:
+        phi, together = self.divergence.phi, weight + weights
+        joined = means + (weight / together)[:, None] * (mean - means)
+        return weight * phi(mean[None]) + weights * phi(means) - together * phi(joined)
+
+
+class KMeansFamily(CentreFamily):
+    """The squared distance. It has quicker solvers than the other divergences, which share the second set."""
+
+    def __init__(self, solvers: Solvers, bregman_solvers: Solvers) -> None:
+        super().__init__(solvers, Centres)
+        self._bregman_solvers = bregman_solvers
+
+    def under(self, divergence: Divergence) -> Family:
+        # A subclass of Gaussian is another loss.
+        return self if type(divergence) is Gaussian else BregmanFamily(self._bregman_solvers, divergence)
+
+    def to_sites(self, point: Floats, sites: Floats) -> Floats:
+        return ((sites - point) ** 2).sum(axis=1)

@@ -1,0 +1,114 @@
+"""A point pays its negative log-likelihood under k Gaussians: equation (6) of the report (notebook 01)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regret_dynamics.checks import Floats, Indices, dense
+from regret_dynamics.compiled import compiled
+from regret_dynamics.models.family import Family, Model, Solvers, played_rows
+
+WEIGHTS_SUM_TOLERANCE = 1e-6  # lets weights in float32 pass
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """A Gaussian mixture.
+
+    `weights` is (k,); `means` and `variances` are (k, d). A spherical component repeats one variance along
+    its row. A component that is not needed has weight 0.
+    """
+
+    weights: Floats
+    means: Floats
+    variances: Floats
+
+    def loss(self, points: Floats) -> Floats:
+        return -np.logaddexp.reduce(self.log_joint(points), axis=1)
+
+    def labels(self, points: Floats) -> Indices:
+        """The likeliest component of each point, shape (n,)."""
+        return self.log_joint(points).argmax(axis=1)
+
+    def log_joint(self, points: Floats) -> Floats:
+        """ln(weight × density) of each point under each component, shape (n, k)."""
+        points = np.asarray(dense(points, "points"), dtype=np.float64, order="C")
+        if points.ndim != 2 or points.shape[1] != self.means.shape[1]:
+            raise ValueError(
+                f"This mixture scores points of shape (n, {self.means.shape[1]}), not {points.shape}."
+            )
+        return _log_joint(points, self.weights, self.means, self.variances)
+
+
+class MixtureFamily(Family):
+    """Mixtures whose components have one variance each if `spherical`, and otherwise one a feature."""
+
+    def __init__(self, solvers: Solvers, spherical: bool) -> None:
+        super().__init__(solvers)
+        self.spherical = spherical
+
+    def accept(self, played: Any, k: int, dimension: int) -> Model:
+        if not isinstance(played, Mixture):
+            raise ValueError(
+                f"This model scores a regret_dynamics.models.Mixture, but the play was "
+                f"{type(played).__name__}. Change the model, or what play() returns."
+            )
+        means = played_rows(played.means, k, dimension)
+        weights, variances = np.array(played.weights, dtype=float), np.array(played.variances, dtype=float)
+        sums_to_one = abs(weights.sum() - 1) < WEIGHTS_SUM_TOLERANCE
+        if weights.shape != means.shape[:1] or not (weights.min() >= 0 and sums_to_one):
+            raise ValueError(
+                f"A mixture needs a weight of 0 or more for each mean, summing to 1: not {weights}."
+            )
+        if variances.shape != means.shape or not 0 < variances.min() <= variances.max() < np.inf:
+            raise ValueError(
+                f"A mixture needs positive, finite variances of its means' shape, {means.shape}."
+            )
+        if self.spherical and not np.allclose(variances, variances[:, :1], atol=0):
+            raise ValueError("The learner played a variance for each feature. Use model='gmm-diag'.")
+        return Mixture(weights, means, variances)
+
+    def check_kind(self, played: Model, comparator: Model) -> None:
+        """`accept` has built the play anew."""
+
+
+@compiled
+def _log_joint(points: Floats, weights: Floats, means: Floats, variances: Floats) -> Floats:
+    result = np.empty((len(points), len(weights)))
+    fill_log_densities(points, np.arange(len(weights)), means, variances, result)
+    for j in range(len(weights)):
+        log_weight = np.log(weights[j])
+        for i in range(len(points)):
+            result[i, j] += log_weight
+    return result
+
+
+@compiled
+def fill_log_densities(
+    points: Floats, chosen: Indices, means: Floats, variances: Floats, out: Floats
+) -> None:
+    """Set `out[i, j]` to the log density of point i under component j, for each j in `chosen`."""
+    dimension = points.shape[1]
+    precisions, log_volumes = np.empty((len(chosen), dimension)), np.zeros(len(chosen))
+    for place, j in enumerate(chosen):
+        logarithm = 0.0
+        for f in range(dimension):
+            if f == 0 or variances[j, f] != variances[j, f - 1]:
+                logarithm = np.log(2 * np.pi * variances[j, f])
+            log_volumes[place] += logarithm
+            precisions[place, f] = 1 / variances[j, f]
+    # Four points at a time, so that each mean and precision is loaded a quarter as often.
+    last = len(points) - 1
+    for i in range(0, len(points), 4):
+        rows = (i, min(i + 1, last), min(i + 2, last), min(i + 3, last))
+        for place, j in enumerate(chosen):
+            a = b = c = d = 0.0
+            for f in range(dimension):
+                mean, precision = means[j, f], precisions[place, f]
+                a += (points[rows[0], f] - mean) ** 2 * precision
+                b += (points[rows[1], f] - mean) ** 2 * precision
+                c += (points[rows[2], f] - mean) ** 2 * precision
+                d += (points[rows[3], f] - mean) ** 2 * precision
+            for turn, distance in enumerate((a, b, c, d)):
+                out[rows[turn], j] = -(log_volumes[place] + distance) / 2

@@ -1,0 +1,27 @@
+"""Solvers: the best model for weighted points. A new loss is one more line in `MODELS`."""
+
+from regret_dynamics.checks import Options, build, look_up
+from regret_dynamics.models import KMeansFamily, MixtureFamily
+from regret_dynamics.solvers.base import MODELS, Fit, Problem, Solver
+from regret_dynamics.solvers.exact_kmeans import ExactKMeans
+from regret_dynamics.solvers.fast import FastBregman, FastGMM, FastKMeans
+from regret_dynamics.solvers.one_start import HardBregman, PowerBregman
+from regret_dynamics.solvers.reference import SklearnGMM, SklearnKMeans
+from regret_dynamics.solvers.three_atoms import ThreeAtomGMM
+
+__all__ = ["MODELS", "Fit", "Problem", "Solver", "make_solver"]
+
+_ONE_START = {"hard": HardBregman, "power": PowerBregman}
+_MIXTURE = {"fast": FastGMM, "sklearn": SklearnGMM, "exact": ThreeAtomGMM}
+
+MODELS["kmeans"] = KMeansFamily(
+    {"fast": FastKMeans, "sklearn": SklearnKMeans, "exact": ExactKMeans, **_ONE_START},
+    bregman_solvers={"fast": FastBregman, **_ONE_START},
+)
+MODELS["gmm-spherical"] = MixtureFamily(_MIXTURE, spherical=True)
+MODELS["gmm-diag"] = MixtureFamily(_MIXTURE, spherical=False)
+
+
+def make_solver(name: str, problem: Problem, seed: int = 0, options: Options = None) -> Solver:
+    """The solver of that name in the problem's family. `options` go to its constructor."""
+    return build(look_up(problem.family, name, "solver"), (problem, seed), options, "solver_options")

@@ -1,0 +1,111 @@
+"""Points made ready for many passes, each of which measures every point against every centre.
+
+d(x, c) is the height of φ(x) above φ's tangent plane at c. So with φ(x) stored, a pass is one matrix product
+whatever the divergence. The few entries that lose their digits to cancellation are measured again.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from regret_dynamics.checks import Floats, Indices, dense
+from regret_dynamics.compiled import compiled
+from regret_dynamics.models.divergences import Divergence
+from regret_dynamics.solvers.bregman.threads import map_blocks
+
+Result = TypeVar("Result")
+
+# Values in a block of points with its divergences: few enough to stay in the processor's cache.
+BLOCK_VALUES = 100_000
+# With fewer rows, a block's matrix product is all overhead.
+LEAST_BLOCK_ROWS = 64
+# A difference below this share of its terms has fewer than about ten good digits.
+DOUBTFUL = 1e-6
+# So totals within this share of each other are a tie, which rounding must not settle.
+TIE = 1e-9
+
+
+class Block(NamedTuple):
+    """b points and their weights; their (k, b) divergences; each one's nearest centre, and how far it is."""
+
+    points: Floats
+    weights: Floats
+    divergences: Floats
+    labels: Indices
+    nearest: Floats
+
+
+class Sample:
+    """(n, d) points in a divergence's domain, with (n,) positive weights. Neither is checked here."""
+
+    def __init__(self, points: Floats, divergence: Divergence, weights: Floats | None = None) -> None:
+        self.points = np.ascontiguousarray(dense(points, "points"), dtype=np.float64)
+        self.divergence = divergence
+        self.weights = np.ones(len(points)) if weights is None else np.ascontiguousarray(weights, np.float64)
+        self._phi = np.concatenate(
+            map_blocks(lambda rows: divergence.phi(self.points[rows]), self._blocks(k=0))
+        )
+
+    def _blocks(self, k: int) -> list[slice]:
+        n, d = self.points.shape
+        size = max(BLOCK_VALUES // (d + k), LEAST_BLOCK_ROWS)
+        return [slice(first, first + size) for first in range(0, n, size)]
+
+    def sweep(self, centres: Floats, work: Callable[[Block], Result]) -> list[Result]:
+        """Measure the points against the (k, d) centres, kept off the edge, and call `work` on each block."""
+        centres = self.divergence.off_edge(np.ascontiguousarray(centres, dtype=np.float64))
+        slopes = self.divergence.gradient(centres)
+        intercepts, doubt = _tangent_planes(centres, self.divergence.phi(centres), slopes)
+        slopes = np.asfortranarray(slopes)  # the layout that BLAS multiplies fastest
+
+        def measure(rows: slice) -> Result:
+            points = self.points[rows]
+            divergences = slopes @ points.T
+            if _heights_above_planes(divergences, self._phi[rows], intercepts, doubt):
+                for centre, row, limit in zip(centres, divergences, doubt, strict=True):
+                    if len(again := np.flatnonzero(row < limit)):
+                        row[again] = self.divergence.to_centre(points[again], centre)
+            return work(Block(points, self.weights[rows], divergences, *_nearest(divergences)))
+
+        return map_blocks(measure, self._blocks(len(centres)))
+
+    def divergences(self, centres: Floats) -> Floats:
+        """The divergence from each point to each centre, shape (n, k)."""
+        return np.concatenate(self.sweep(centres, lambda block: block.divergences.T))
+
+    def assign(self, centres: Floats) -> tuple[Indices, Floats]:
+        """Each point's nearest centre, and its divergence from it."""
+        labels, nearest = zip(*self.sweep(centres, lambda block: (block.labels, block.nearest)), strict=True)
+        return np.concatenate(labels), np.concatenate(nearest)
+
+
+@compiled
+def _tangent_planes(centres: Floats, phi: Floats, slopes: Floats) -> tuple[Floats, Floats]:
+    """Each plane's value at the origin, and the height above it below which rounding matters."""
+    products = slopes * centres
+    return phi - products.sum(axis=1), DOUBTFUL * (np.abs(phi) + np.abs(products).sum(axis=1))
+
+
+@compiled
+def _heights_above_planes(products: Floats, phi: Floats, intercepts: Floats, doubt: Floats) -> int:
+    """Turn the (k, b) products ⟨∇φ(c), x⟩ into divergences in place, and count the doubtful ones."""
+    doubtful = 0
+    for j in range(len(products)):
+        row, intercept, limit = products[j], intercepts[j], doubt[j]
+        for i in range(len(row)):
+            row[i] = phi[i] - intercept - row[i]
+            doubtful += row[i] < limit
+    return doubtful
+
+
+@compiled
+def _nearest(divergences: Floats) -> tuple[Indices, Floats]:
+    nearest = divergences[0].copy()
+    labels = np.zeros(len(nearest), dtype=np.int64)
+    for j in range(1, len(divergences)):
+        row = divergences[j]
+        for i in range(len(row)):
+            labels[i] = j if row[i] < nearest[i] else labels[i]
+            nearest[i] = min(row[i], nearest[i])
+    return labels, nearest

@@ -1,0 +1,165 @@
+"""The warm search for k-means, by Hartigan's moves: on the points, or in many dimensions on their table."""
+
+import numpy as np
+
+from regret_dynamics.checks import Floats, Indices
+from regret_dynamics.compiled import compiled
+from regret_dynamics.models import Centres
+from regret_dynamics.solvers.base import Fit
+from regret_dynamics.solvers.fast.search import Tuning, WarmSearch
+from regret_dynamics.solvers.history import History
+from regret_dynamics.solvers.kernels import hartigan
+
+# Of n points, 32 + 2√n are watched. The centres drift by about 1/√n, so about √n points are within reach.
+LEAST_WATCHED, WATCHED_A_ROOT = 32, 2
+
+
+class Tally:
+    """The centres and the total loss of a labelling, in full precision."""
+
+    def __init__(self, history: History, k: int, labels: Indices) -> None:
+        self.history = history
+        centres = np.zeros((k, history.points.shape[1]))
+        self._clusters = hartigan.Clusters(_with_room(labels, history), centres, np.zeros(k))
+        self.total = hartigan.recount(history.points, history.weights, self._clusters)
+
+    @property
+    def labels(self) -> Indices:
+        return self._clusters.labels[: self.history.size]
+
+    def model(self) -> Centres:
+        return Centres(self._clusters.centres.copy())
+
+    def grow(self) -> None:
+        """Make room for as many points as the history has."""
+        self._clusters = self._clusters._replace(labels=_with_room(self._clusters.labels, self.history))
+
+    def absorb(self, row: int, weight: float) -> None:
+        self.total += hartigan.absorb(self.history.points, self._clusters, row, weight)
+
+    def follow(self, labels: Indices) -> None:
+        self.total = hartigan.follow(
+            self.history.points, self.history.weights, self._clusters, self.total, labels
+        )
+
+
+class DirectClustering(Tally):
+    """Between full sweeps only the points near a boundary are looked at, while no centre has moved far."""
+
+    def __init__(self, history: History, k: int, labels: Indices) -> None:
+        super().__init__(history, k, labels)
+        self._watched, self._margins = np.empty(history.capacity, np.int64), np.empty(history.capacity)
+        self._sweep_all()
+
+    @property
+    def resolution(self) -> float:
+        return self.total * (1 - hartigan.GAIN)
+
+    def absorb(self, row: int, weight: float) -> None:
+        if self._clusters.labels[row] < 0:
+            self._watched[self._watching] = row
+            self._watching += 1
+        super().absorb(row, weight)
+
+    def settle(self) -> None:
+        gain = self._sweep(self._watched[: self._watching])
+        self.total -= gain
+        moved_far = _largest_shift(self._clusters.centres, self._anchors) > self._safe_shift
+        if moved_far or gain > self.total or self._watching > self._watch_limit:
+            self._sweep_all()
+
+    def _sweep(self, rows: Indices) -> float:
+        return hartigan.sweep(self.history.points, self.history.weights, self._clusters, rows, self._margins)
+
+    def _sweep_all(self) -> None:
+        size = self.history.size
+        self._sweep(rows := np.arange(size))
+        self.total = hartigan.recount(self.history.points, self.history.weights, self._clusters)
+        self._anchors = self._clusters.centres.copy()
+        self._watching, self._safe_shift = min(size, LEAST_WATCHED + int(WATCHED_A_ROOT * size**0.5)), np.inf
+        if self._watching < size:
+            rows = np.argpartition(self._margins[:size], self._watching)
+            self._safe_shift = self._margins[rows[self._watching]] / 2  # two centres may move against it
+        self._watched[: self._watching] = rows[: self._watching]
+        self._watch_limit = 2 * self._watching
+
+
+class TableClustering:
+    """Its total comes from the history's float32 table, so it ranks fits and is never reported."""
+
+    def __init__(self, history: History, k: int, labels: Indices) -> None:
+        self.history = history
+        self._clusters = hartigan.tabulate(history.table, history.weights, _with_room(labels, history), k)
+        self.settle()
+
+    @property
+    def labels(self) -> Indices:
+        return self._clusters.labels[: self.history.size]
+
+    @property
+    def resolution(self) -> float:
+        return self.total * (1 - hartigan.GAIN)
+
+    def model(self) -> Centres:
+        return Tally(self.history, len(self._clusters.masses), self.labels).model()
+
+    def absorb(self, row: int, weight: float) -> None:
+        hartigan.table_absorb(self.history.table, self.history.weights, self._clusters, row, weight)
+
+    def settle(self) -> None:
+        history = self.history
+        self.total = history.unit * hartigan.table_sweep(history.table, history.weights, self._clusters)
+
+
+Clustering = DirectClustering | TableClustering
+
+
+def settled_clustering(history: History, k: int, labels: Indices) -> Clustering:
+    """The local optimum of k-means that Hartigan's moves reach from `labels`."""
+    return (TableClustering if history.table.size else DirectClustering)(history, k, labels)
+
+
+class FastKMeans(WarmSearch[Clustering]):
+    # Its starts and updates are the cheapest of the three families', so it affords the most.
+    tuning = Tuning(population=3, starts_scale=180.0, fresh_share=0.4, surprise=0.2, surprise_starts=12)
+    _tally: Tally  # follows the leader
+
+    def _take(self, point: Floats, weight: float) -> float:
+        history, k = self.history, self.problem.k
+        layout, known = (history.capacity, history.table.size), history.size
+        row = history.add(point, weight)
+        if not self.candidates:
+            return 0.0
+        before = self._tally.total
+        if layout != (history.capacity, history.table.size):
+            self._tally.grow()
+            self._tally.absorb(row, weight)
+            label = self._tally.labels[row]
+            self.candidates = [self._start(np.append(each.labels[:known], label)) for each in self.candidates]
+        else:
+            for each in (self._tally, *self.candidates):
+                each.absorb(row, weight)
+        return k * (self._tally.total / before - 1) if before else 0.0
+
+    def _optimum(self, history: History, labels: Indices) -> Clustering:
+        return settled_clustering(history, self.problem.k, labels)
+
+    def _start(self, labels: Indices) -> Clustering:
+        if not self.candidates:
+            self._tally = Tally(self.history, self.problem.k, labels)
+        return super()._start(labels)
+
+    def _leader(self) -> Fit:
+        self._tally.follow(self.candidates[0].labels)
+        return Fit(self._tally.model(), self._tally.total)
+
+
+def _with_room(labels: Indices, history: History) -> Indices:
+    padded = np.full(history.capacity, -1)
+    padded[: len(labels)] = labels
+    return padded
+
+
+@compiled
+def _largest_shift(centres: Floats, anchors: Floats) -> float:
+    return max([hartigan.squared_distance(centres[j], anchors[j]) for j in range(len(centres))]) ** 0.5

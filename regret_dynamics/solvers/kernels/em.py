@@ -1,0 +1,195 @@
+"""EM for Gaussian mixtures on weighted points.
+
+It has two forms, which benchmarks/bench_forms.py compares. The general one refits only the components whose
+points have changed. The other is for two components on a line, where notebook 03 needs millions of fits that
+follow scikit-learn's step for step.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from regret_dynamics.checks import Floats, Indices
+from regret_dynamics.compiled import compiled
+from regret_dynamics.models.mixture import Mixture, fill_log_densities
+
+# EM stops when a step gains less than this many nats for each coordinate of the means.
+TOLERANCE = 5e-4
+# A start is given up when this many steps like its last would not catch up with the fits that are kept.
+HOPELESS_STEPS = 10
+# A component is refitted once the responsibilities that it was fitted to are out by this many points.
+STALE_MASS = 1e-2
+# Responsibilities below e^-36 cannot change a sum in float64. Skipping them also avoids denormal numbers.
+NEGLIGIBLE = -36.0
+# As in scikit-learn: it keeps a component that holds no point from dividing by zero.
+LEAST_SHARE = 10 * np.finfo(np.float64).eps
+
+
+class Groups(NamedTuple):
+    """(n, d) means, (n,) weights, and sums of squared deviations: (n, d), or (n, 0) for plain points.
+
+    The points of a group share one responsibility. A group of weight 0 is absent.
+    """
+
+    means: Floats
+    weights: Floats
+    scatters: Floats
+
+
+class Components(NamedTuple):
+    """A mixture that is changed in place, and the rules for its variances."""
+
+    masses: Floats
+    means: Floats
+    variances: Floats
+    spherical: bool
+    reg_covar: float
+
+    def model(self) -> Mixture:
+        return Mixture(self.masses / self.masses.sum(), self.means.copy(), self.variances.copy())
+
+
+class Shares(NamedTuple):
+    """Each is (n or more, k). A share is weight × responsibility: as it is now, and as at the last refit."""
+
+    log_densities: Floats
+    current: Floats
+    fitted: Floats
+
+
+def empty_components(k: int, point: Floats, spherical: bool, reg_covar: float) -> Components:
+    return Components(np.zeros(k), np.tile(point, (k, 1)), np.ones((k, len(point))), spherical, reg_covar)
+
+
+@compiled
+def iterate(
+    groups: Groups, components: Components, shares: Shares, stale: Indices, steps: int, to_beat: float
+) -> float:
+    """Up to `steps` steps, the first of which refits the `stale` components. Returns the total loss."""
+    total = np.inf
+    for _ in range(steps):
+        maximise(groups, components, shares, stale)
+        previous = total
+        total, stale = expect(groups, components, shares, stale, 0)
+        least_gain = max(TOLERANCE * components.means.size, (total - to_beat) / HOPELESS_STEPS)
+        if previous - total < least_gain or not len(stale):
+            break
+    return total
+
+
+@compiled
+def maximise(groups: Groups, components: Components, shares: Shares, chosen: Indices) -> None:
+    """The M-step for the chosen components. One that has no share keeps its mean and variance."""
+    points, weights, scatters = groups
+    size, dimension = points.shape
+    for j in chosen:
+        # Moments about a point of the component itself lose no digits, whatever the offset.
+        origin = points[shares.current[:size, j].argmax()]
+        mass, first, second = 0.0, np.zeros(dimension), np.zeros(dimension)
+        for i in range(size):
+            share = shares.fitted[i, j] = shares.current[i, j]
+            if share > 0:
+                mass += share
+                for f in range(dimension):
+                    offset = points[i, f] - origin[f]
+                    first[f] += share * offset
+                    second[f] += share * offset * offset
+                for f in range(scatters.shape[1]):
+                    second[f] += share / weights[i] * scatters[i, f]
+        components.masses[j], mean, variance = mass, components.means[j], components.variances[j]
+        if mass > 0:
+            for f in range(dimension):
+                mean[f] = origin[f] + first[f] / mass
+                variance[f] = max(second[f] / mass - (first[f] / mass) ** 2, 0.0) + components.reg_covar
+            if components.spherical:
+                variance[:] = variance.mean()
+
+
+@compiled
+def expect(
+    groups: Groups, components: Components, shares: Shares, changed: Indices, first: int
+) -> tuple[float, Indices]:
+    """The E-step. Only the `changed` components are scored anew, and only from row `first` on.
+
+    Returns the total loss (for groups, an upper bound on their points'), and the components that are stale.
+    """
+    (points, weights, scatters), (log_densities, current, fitted) = groups, shares
+    k, variances = len(components.masses), components.variances
+    fill_log_densities(points[first:], changed, components.means, variances, log_densities[first:])
+    for i in range(first, len(points) if scatters.size else 0):
+        for j in changed:
+            spread = 0.0
+            for f in range(scatters.shape[1]):
+                spread += scatters[i, f] / variances[j, f]
+            log_densities[i, j] -= spread / (2 * weights[i]) if weights[i] else 0.0
+
+    log_weights, drift, total = np.log(components.masses / components.masses.sum()), np.zeros(k), 0.0
+    for i in range(len(weights)):
+        peak = -np.inf
+        for j in range(k):
+            peak = max(peak, log_weights[j] + log_densities[i, j])
+        density = 0.0
+        for j in range(k):
+            gap = log_weights[j] + log_densities[i, j] - peak
+            current[i, j] = 1.0 if gap == 0 else np.exp(gap) if gap > NEGLIGIBLE else 0.0
+            density += current[i, j]
+        total -= weights[i] * (peak + np.log(density))
+        for j in range(k):
+            current[i, j] *= weights[i] / density
+            drift[j] += abs(current[i, j] - fitted[i, j])
+    return total, np.flatnonzero(drift > STALE_MASS)
+
+
+@compiled
+def weighted_em(
+    places: Floats, counts: Floats, starts: Floats, reg_covar: float, tolerance: float, most_steps: int
+) -> tuple[Floats, Floats]:
+    """scikit-learn's EM for two components, on a line where `places[i]` holds `counts[i]` points.
+
+    `starts` is (runs, 3, 2): the weights, means and variances of each. A run stops once the mean loss moves
+    by less than `tolerance`. Returns the fitted parameters, in the same shape, and each run's total loss.
+    """
+    fits, totals = starts.copy(), np.empty(len(starts))
+    shares = np.empty((len(places), 2))
+    for run, fit in enumerate(fits):
+        before = np.inf
+        for _ in range(most_steps):
+            total = pair_expect(places, counts, fit, shares)
+            pair_maximise(places, shares, reg_covar, fit)
+            if abs(total - before) < tolerance * counts.sum():
+                break
+            before = total
+        totals[run] = pair_expect(places, counts, fit, shares)
+    return fits, totals
+
+
+@compiled
+def pair_expect(places: Floats, counts: Floats, fit: Floats, shares: Floats) -> float:
+    """The E step: divide each count between the components, into `shares`. Returns the total loss."""
+    first_peak = np.log(fit[0, 0]) - np.log(2 * np.pi * fit[2, 0]) / 2
+    second_peak = np.log(fit[0, 1]) - np.log(2 * np.pi * fit[2, 1]) / 2
+    total = 0.0
+    for i in range(len(places)):
+        first = first_peak - (places[i] - fit[1, 0]) ** 2 / (2 * fit[2, 0])
+        second = second_peak - (places[i] - fit[1, 1]) ** 2 / (2 * fit[2, 1])
+        likelier, odds = int(second > first), np.exp(-abs(first - second))
+        shares[i, likelier] = counts[i] / (1 + odds)
+        shares[i, 1 - likelier] = counts[i] * odds / (1 + odds)
+        total -= counts[i] * (max(first, second) + np.log1p(odds))
+    return total
+
+
+@compiled
+def pair_maximise(places: Floats, shares: Floats, reg_covar: float, fit: Floats) -> None:
+    """The M step: each component's weight, mean and variance from its shares, into `fit`."""
+    for j in range(2):
+        size, moment, spread = 0.0, 0.0, 0.0
+        for i in range(len(places)):
+            size += shares[i, j]
+            moment += shares[i, j] * places[i]
+        size += LEAST_SHARE
+        mean = moment / size
+        for i in range(len(places)):
+            spread += shares[i, j] * (places[i] - mean) ** 2
+        fit[0, j], fit[1, j], fit[2, j] = size, mean, spread / size + reg_covar
+    fit[0] /= fit[0, 0] + fit[0, 1]

@@ -1,0 +1,203 @@
+"""Hartigan's k-means: move a point to another cluster whenever that lowers the total.
+
+A point of weight w adds w·W/(W + w)·|x − c|² to a cluster of weight W and centre c. So a move can pay even
+when the point's own centre is the nearest, and this escapes many of Lloyd's local minima.
+
+It has two forms, which benchmarks/bench_forms.py compares. On the points themselves a move costs O(d). On a
+table of their squared distances it costs O(n), but looking for one does not depend on the dimension.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from regret_dynamics.checks import Floats, Indices
+from regret_dynamics.compiled import compiled
+
+# A move must gain more than rounding error, or two equal choices could swap for ever.
+GAIN = 1 - 1e-10
+# Only a guard against a cycle that rounding might still cause.
+MAX_SWEEPS = 200
+# Subtraction loses digits when it takes away nearly all of a cluster's weight, or most of the total.
+LEAST_WEIGHT_LEFT, LEAST_TOTAL_LEFT = 1e-3, 0.5
+# A move costs two updates, so once this share of the points has moved, counting afresh is about as quick.
+MOST_MOVERS = 0.25
+
+
+class Clusters(NamedTuple):
+    """Each point's cluster, or −1 before it has one; the (k, d) centres; and each cluster's weight."""
+
+    labels: Indices
+    centres: Floats
+    masses: Floats
+
+
+class TableClusters(NamedTuple):
+    """`sums[j, i]` is the weighted sum of the squared distances from point i to the points of cluster j.
+
+    So the point's squared distance to that centre is (sums[j, i] − losses[j]) / masses[j].
+    """
+
+    labels: Indices
+    sums: Floats
+    masses: Floats
+    losses: Floats
+
+
+@compiled
+def squared_distance(point: Floats, other: Floats) -> float:
+    total = 0.0
+    for f in range(len(point)):
+        total += (point[f] - other[f]) ** 2
+    return total
+
+
+@compiled
+def _shift(point: Floats, weight: float, centres: Floats, masses: Floats, j: int) -> float:
+    """Add weight, which may be negative, to cluster j. Returns the change in the total."""
+    share = weight / (masses[j] + weight)
+    change = share * masses[j] * squared_distance(point, centres[j])
+    for f in range(len(point)):
+        centres[j, f] = centres[j, f] + share * (point[f] - centres[j, f]) if masses[j] else point[f]
+    masses[j] += weight
+    return change
+
+
+@compiled
+def absorb(points: Floats, clusters: Clusters, row: int, weight: float) -> float:
+    """Count weight that has arrived at a row. A new point joins the cluster where it adds least."""
+    labels, centres, masses = clusters
+    if labels[row] < 0:
+        least = np.inf
+        for j in range(len(masses)):
+            added = masses[j] / (masses[j] + weight) * squared_distance(points[row], centres[j])
+            if added < least:
+                least, labels[row] = added, j
+    return _shift(points[row], weight, centres, masses, labels[row])
+
+
+@compiled
+def recount(points: Floats, weights: Floats, clusters: Clusters) -> float:
+    """Set the centres and masses from the labels, and return the total."""
+    labels, centres, masses = clusters
+    for j in range(len(masses)):
+        masses[j] = 0.0
+        for f in range(points.shape[1]):
+            centres[j, f] = points[0, f]  # an empty cluster repeats a point
+    total = 0.0
+    for i in range(len(points)):
+        total += _shift(points[i], weights[i], centres, masses, labels[i])
+    return total
+
+
+@compiled
+def follow(points: Floats, weights: Floats, clusters: Clusters, total: float, new: Indices) -> float:
+    """Take on the `new` labels, at a cost in proportion to the points that move. Returns the total."""
+    labels, centres, masses = clusters
+    movers = np.flatnonzero(labels[: len(new)] != new)
+    is_precise, highest = len(movers) < MOST_MOVERS * len(new), total
+    for i in movers:
+        is_precise = is_precise and masses[labels[i]] > weights[i] * (1 + LEAST_WEIGHT_LEFT)
+        if is_precise:
+            total += _shift(points[i], weights[i], centres, masses, new[i])
+            highest = max(highest, total)
+            total += _shift(points[i], -weights[i], centres, masses, labels[i])
+        labels[i] = new[i]
+    return total if is_precise and total >= LEAST_TOTAL_LEFT * highest else recount(points, weights, clusters)
+
+
+@compiled
+def sweep(points: Floats, weights: Floats, clusters: Clusters, rows: Indices, margins: Floats) -> float:
+    """Move these rows until none gains. Returns the gain; `margins` gets how far each is from moving."""
+    labels, centres, masses = clusters
+    gain, place, quiet = 0.0, -1, 0
+    for _ in range(MAX_SWEEPS * len(rows)):
+        if quiet == len(rows):
+            break
+        place = place + 1 if place + 1 < len(rows) else 0
+        quiet += 1
+        i = rows[place]
+        own, weight = labels[i], weights[i]
+        staying, leaving, target = 0.0, np.inf, own
+        for j in range(len(masses)):
+            distance = 0.0
+            for f in range(points.shape[1]):  # written out: in few dimensions a call costs more than the sum
+                distance += (points[i, f] - centres[j, f]) ** 2
+            if j != own:
+                added = distance * masses[j] / (masses[j] + weight)
+                if added < leaving:
+                    leaving, target = added, j
+            elif masses[j] * GAIN > weight:  # the last point of a cluster stays
+                staying = distance * masses[j] / (masses[j] - weight)
+        margins[i] = abs(leaving**0.5 - staying**0.5)
+        if leaving < staying * GAIN:
+            gain -= _shift(points[i], -weight, centres, masses, own)
+            gain -= _shift(points[i], weight, centres, masses, target)
+            labels[i], quiet = target, 0
+    return gain
+
+
+@compiled
+def _table_shift(table: Floats, size: int, i: int, weight: float, clusters: TableClusters, j: int) -> None:
+    """Add weight, which may be negative, at point i of `size` to cluster j."""
+    _, sums, masses, losses = clusters
+    losses[j] = (losses[j] * masses[j] + weight * sums[j, i]) / (masses[j] + weight)
+    masses[j] += weight
+    for other in range(size):
+        sums[j, other] += weight * table[i, other]
+
+
+@compiled
+def tabulate(table: Floats, weights: Floats, labels: Indices, k: int) -> TableClusters:
+    """The clusters that have these labels, which they keep and change. A point of weight 0 is absent."""
+    clusters = TableClusters(labels, np.zeros((k, len(labels))), np.zeros(k), np.zeros(k))
+    for i in range(len(weights)):
+        if weights[i] > 0:
+            _table_shift(table, len(weights), i, weights[i], clusters, labels[i])
+    return clusters
+
+
+@compiled
+def table_absorb(table: Floats, weights: Floats, clusters: TableClusters, row: int, weight: float) -> None:
+    """As `absorb`."""
+    labels, sums, masses, losses = clusters
+    if labels[row] < 0:
+        for other in range(row):
+            sums[labels[other], row] += weights[other] * table[row, other]
+        labels[row] = np.argmin((sums[:, row] - losses) / (masses + weight))
+    _table_shift(table, len(weights), row, weight, clusters, labels[row])
+
+
+@compiled
+def table_sweep(table: Floats, weights: Floats, clusters: TableClusters) -> float:
+    """Move points until none gains, and return the total."""
+    labels, sums, masses, losses = clusters
+    size, k = len(weights), len(masses)
+    staying, leaving = np.empty(size), np.empty(size)
+    for _ in range(MAX_SWEEPS):
+        # Few points want to move. Finding them a cluster at a time lets the loop use vector instructions.
+        leaving[:] = np.inf
+        for j in range(k):
+            cluster_sums, loss, mass = sums[j], losses[j], masses[j]
+            for i in range(size):
+                is_own = labels[i] == j
+                cost = (cluster_sums[i] - loss) / (mass + (-weights[i] if is_own else weights[i]))
+                staying[i] = cost if is_own else staying[i]
+                leaving[i] = cost if cost < leaving[i] and not is_own else leaving[i]
+        moved = False
+        for i in range(size):
+            own, weight = labels[i], weights[i]
+            if not (leaving[i] < staying[i] and 0 < weight < masses[own] * GAIN):  # a last point stays
+                continue
+            least, target = GAIN * (sums[own, i] - losses[own]) / (masses[own] - weight), own
+            for j in range(k):
+                cost = (sums[j, i] - losses[j]) / (masses[j] + weight)
+                if j != own and cost < least:
+                    least, target = cost, j
+            if target != own:
+                _table_shift(table, size, i, -weight, clusters, own)
+                _table_shift(table, size, i, weight, clusters, target)
+                labels[i], moved = target, True
+        if not moved:
+            break
+    return losses.sum()

@@ -1,0 +1,1 @@
+"""Where points come from: data sets, adversaries, and a reader's file."""

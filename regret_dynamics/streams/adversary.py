@@ -1,0 +1,67 @@
+"""The stream on three places that gives Follow-The-Leader linear regret (notebooks 02 and 03)."""
+
+from itertools import cycle
+from numbers import Real
+
+import numpy as np
+
+from regret_dynamics.checks import LARGEST_VALUE, Floats, positive_number, size_that_fits, whole_number
+from regret_dynamics.models import Centres, Mixture, Model
+from regret_dynamics.progress import progress_bar
+from regret_dynamics.solvers import Problem, make_solver
+
+
+def counterexample(
+    horizon: int,
+    delta: float = 0.1,
+    model: str = "kmeans",
+    period: int | None = None,
+    far: float | None = None,
+    reg_covar: float = 1e-6,
+) -> Floats:
+    """The stream of Cohen-Addad et al. against FTL with k = 2, shape (horizon, 1).
+
+    It opens with the far point. The near points alternate between -delta and 0, and take up where they left
+    off after each far point.
+
+    Parameters
+    ----------
+    horizon : the number of rounds.
+    delta : the gap between the two near places, strictly between 0 and 1/4.
+    model : whose leader to react to: "kmeans", "gmm-spherical" or "gmm-diag" (on a line, the same mixture).
+    period : None sends the far point whenever the exact leader does not give it a cluster of its own.
+        A number sends it in rounds 1, 1 + period, 1 + 2 period and so on, whatever the leader does.
+    far : the far place, beyond delta. None is 1 - delta.
+    reg_covar : added to each variance of the leader's mixture.
+    """
+    horizon = size_that_fits(horizon, "horizon")
+    if not isinstance(delta, Real) or not 0 < float(delta) < 1 / 4:
+        raise ValueError(f"delta must be a number strictly between 0 and 1/4, such as 0.1, not {delta!r}.")
+    delta = float(delta)
+    far = 1 - delta if far is None else positive_number(far, "far")
+    if not delta < far <= LARGEST_VALUE:
+        raise ValueError(f"far must be above delta ({delta:g}) and at most {LARGEST_VALUE:g}, not {far:g}.")
+    leader = make_solver("exact", Problem(2, 1, model, positive_number(reg_covar, "reg_covar")))
+
+    if period is not None:
+        is_near = np.arange(horizon) % min(whole_number(period, "period", least=2), horizon) > 0
+        points = np.full((horizon, 1), far)
+        points[is_near, 0] = np.resize([-delta, 0.0], is_near.sum())
+        return points
+
+    places = np.array([[-delta], [0.0], [far]])
+    near = cycle(places[:2])
+    points = np.empty((horizon, 1))
+    for index in progress_bar(range(horizon), "counterexample"):
+        # Until both kinds of point have been seen, the leader has nothing to tell apart.
+        send_near = index == 1 or (index > 1 and _isolates_last(leader.solve().model, places))
+        points[index] = next(near) if send_near else places[2]
+        leader.add(points[index])
+    return points
+
+
+def _isolates_last(model: Model, places: Floats) -> bool:
+    """Whether the last of the (n, 1) places is the only one in its cluster, or its likeliest component."""
+    assert isinstance(model, Centres | Mixture)
+    *others, last = model.labels(places).tolist()
+    return last not in others

@@ -1,0 +1,130 @@
+"""Streams built against one learner, for k-means with two centres on a line (notebook 07).
+
+The adversary knows the learner's algorithm and the past, and so the law of its next play. It does not know a
+randomised learner's next draw. No law here depends on earlier draws, so a stream can be built in advance.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regret_dynamics.checks import Floats, Options, as_points, dense, look_up, size_that_fits
+from regret_dynamics.compiled import compiled
+from regret_dynamics.learners import brief, make_learner
+from regret_dynamics.learners.base import Bounds
+from regret_dynamics.learners.ftpl import FollowThePerturbedLeader
+from regret_dynamics.progress import progress_bar
+
+SIMULATED_DRAWS = 200  # of ftpl's weights a round: the chance of a play is then known to about 3%
+
+# What a place is worth to the adversary, from the learner's expected loss there and the rise in `best`.
+ATTACKS: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "costliest": lambda loss, rise: loss,
+    "greedy": lambda loss, rise: loss - rise,
+}
+
+
+class Duel(NamedTuple):
+    """The (T, 1) stream, and the (T,) regret that the adversary expects the learner to have on it."""
+
+    points: Floats
+    expected_regret: Floats
+
+
+def stream_against(
+    learner: Any,
+    horizon: int,
+    places: ArrayLike = (0.0, 0.5, 1.0),
+    attack: str = "costliest",
+    seed: int = 0,
+    *,
+    solver: str = "fast",
+    bounds: Bounds = None,
+    learner_options: Options = None,
+    sees_draws: bool = False,
+    progress: bool = True,
+) -> Duel:
+    """A stream on `places`. Replay it with `run_regret` and the same settings.
+
+    Parameters
+    ----------
+    learner, seed, solver, bounds, learner_options : as in `run_regret`. An object is used up by the duel.
+    places : three or more values. The stream opens with the highest and the lowest.
+    attack : "costliest" sends the place where the learner expects to pay most. "greedy" sends the place that
+        adds most to its expected regret.
+    sees_draws : break the rules, and react to the very play that the learner will make with this seed.
+    """
+    horizon, worth = size_that_fits(horizon, "horizon"), look_up(ATTACKS, attack, "attack")
+    values = np.unique(as_points(np.reshape(dense(places, "places"), (-1, 1)), "places"))
+    if len(values) < 3:
+        raise ValueError(f"Two centres cover {len(values)} places at no cost. Give three or more places.")
+    player: Any = make_learner(learner, brief(2, 1, solver=solver, seed=seed, bounds=bounds), learner_options)
+    simulates = isinstance(player, FollowThePerturbedLeader) and not sees_draws
+    rng = np.random.default_rng([seed, 1])
+    rows, counts = values[:, None], np.zeros(len(values))
+    stream, excess = np.empty((horizon, 1)), np.zeros(horizon)
+
+    def expected_loss() -> Floats:
+        if simulates:
+            return _perturbed_loss(values, player.reweigh(np.tile(counts, (SIMULATED_DRAWS, 1)), rng))
+        if hasattr(player, "expected_loss") and not sees_draws:
+            return player.expected_loss(rows)
+        return player.play().loss(rows)
+
+    for index in progress_bar(range(horizon), "adversary", show=progress):
+        place = index - 1
+        if index >= 2:
+            rise = _rises(values, counts)
+            loss = expected_loss()
+            place = int(worth(loss, rise).argmax())
+            # The highest of several noisy estimates is too high, so a simulated law is sampled again.
+            excess[index] = (expected_loss() if simulates else loss)[place] - rise[place]
+        stream[index] = values[place]
+        counts[place] += 1
+        player.learn(stream[index].copy())
+    return Duel(stream, np.cumsum(excess))
+
+
+@compiled
+def _best_pair(values: Floats, weights: Floats) -> tuple[float, float, float]:
+    """The least k-means cost of weighted, sorted values with two centres, and those centres."""
+    mass, moment, square = 0.0, 0.0, 0.0
+    for i in range(len(values)):
+        offset = values[i] - values[0]
+        mass, moment, square = (
+            mass + weights[i],
+            moment + weights[i] * offset,
+            square + weights[i] * offset**2,
+        )
+    best, left_mass, left_moment = (np.inf, values[0], values[0]), 0.0, 0.0
+    for i in range(len(values) - 1):
+        left_mass, left_moment = left_mass + weights[i], left_moment + weights[i] * (values[i] - values[0])
+        left, right = left_moment / left_mass, (moment - left_moment) / (mass - left_mass)
+        cost = square - left * left_moment - right * (moment - left_moment)
+        if cost < best[0]:
+            best = (cost, values[0] + left, values[0] + right)
+    return best
+
+
+@compiled
+def _rises(values: Floats, counts: Floats) -> Floats:
+    """How much one more point at each place would add to the best cost."""
+    rises, before = np.empty(len(values)), _best_pair(values, counts)[0]
+    for place in range(len(values)):
+        counts[place] += 1
+        rises[place] = _best_pair(values, counts)[0] - before
+        counts[place] -= 1
+    return rises
+
+
+@compiled
+def _perturbed_loss(values: Floats, draws: Floats) -> Floats:
+    """The mean loss at each place of the exact leaders for these rows of weights."""
+    loss = np.zeros(len(values))
+    for weights in draws:
+        _, left, right = _best_pair(values, weights)
+        for place in range(len(values)):
+            loss[place] += min((values[place] - left) ** 2, (values[place] - right) ** 2) / len(draws)
+    return loss

@@ -1,0 +1,78 @@
+"""The six natural data sets, scaled and sampled as in §6.1 of the report (notebook 04)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+from sklearn.datasets import load_iris, load_wine
+
+from regret_dynamics.checks import Floats, Indices, look_up, seed_number, size_that_fits, whole_number
+from regret_dynamics.paths import DATA
+
+# The Gaussian sets of Cohen-Addad et al. (2021): equal weights, cut to the unit square, 10,000 points.
+GAUSSIAN_SIGMA = 0.1
+GAUSSIAN_SIZE = 10_000
+GAUSSIAN_MEANS = {
+    "wellsep3": [(0.3, 0.3), (0.4, 0.7), (0.7, 0.3)],
+    "illsep3": [(0.43, 0.43), (0.5, 0.5), (0.43, 0.5)],
+    "wellsep4": [(0.3, 0.3), (0.4, 0.7), (0.7, 0.3), (0.7, 0.7)],
+}
+
+Labelled = tuple[Floats, Indices]
+Source = Callable[[int, np.random.Generator], Labelled]
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """(T, d) points in stream order, their (T,) true classes, and the number of clusters to look for."""
+
+    points: Floats
+    labels: Indices
+    k: int
+
+
+def _gaussian_clusters(name: str, horizon: int, rng: np.random.Generator) -> Labelled:
+    size_that_fits(horizon, "horizon", bytes_each=80)  # with the copies that sampling and scaling make
+    means = np.array(GAUSSIAN_MEANS[name])
+    labels = rng.integers(len(means), size=max(horizon, GAUSSIAN_SIZE))
+    points = np.full((len(labels), 2), -1.0)
+    while (outside := ((points < 0) | (points > 1)).any(axis=1)).any():
+        points[outside] = rng.normal(means[labels[outside]], GAUSSIAN_SIGMA)
+    return points, labels
+
+
+@cache
+def _mnist() -> Labelled:
+    with np.load(DATA / "mnist.npz") as file:
+        return file["images"], file["labels"].astype(np.int64)
+
+
+# name: (the whole data set, k). The report looks for 3 clusters in wellsep4.
+DATASETS: dict[str, tuple[Source, int]] = {
+    "wellsep3": (partial(_gaussian_clusters, "wellsep3"), 3),
+    "illsep3": (partial(_gaussian_clusters, "illsep3"), 3),
+    "wellsep4": (partial(_gaussian_clusters, "wellsep4"), 3),
+    "iris": (lambda horizon, rng: load_iris(return_X_y=True), 3),
+    "wine": (lambda horizon, rng: load_wine(return_X_y=True), 3),
+    "mnist": (lambda horizon, rng: _mnist(), 10),
+}
+
+
+def load_dataset(name: str, horizon: int = 1000, seed: int = 0, *, scale: bool = True) -> Stream:
+    """min(horizon, size) points of a data set, drawn without replacement.
+
+    Each feature is scaled to [0, 1] over the whole data set (so the scaling looks ahead) and divided by √d.
+    A constant feature becomes 0. `scale=False` keeps the original units.
+    The Gaussian sets are drawn anew for each seed, and are as long as asked.
+    """
+    source, k = look_up(DATASETS, name, "data set")
+    horizon = whole_number(horizon, "horizon")
+    rng = np.random.default_rng(seed_number(seed))
+    everything, labels = source(horizon, rng)
+    order = rng.permutation(len(everything))[:horizon]
+    points = everything[order].astype(np.float64)
+    if scale:
+        low, span = everything.min(axis=0), np.ptp(everything, axis=0).astype(np.float64)
+        points = (points - low) / np.where(span > 0, span, 1) / np.sqrt(points.shape[1])
+    return Stream(points, labels[order], k)
