@@ -9,6 +9,8 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 # A user's own python3 kernel would otherwise win over the environment's.
 export JUPYTER_PREFER_ENV_PATH := 1
+# One store of compiled code, for the checkout and for the copies of it that the tests install.
+export NUMBA_CACHE_DIR ?= $(CURDIR)/.venv/numba
 
 .PHONY: reproduce setup lab refresh book bench test lint test-unit test-notebooks test-install test-browser
 .NOTPARALLEL:

@@ -10,8 +10,8 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from helpers import BregmanKMeans, BregmanPowerKMeans
-from helpers.bregman import DIVERGENCES
+from regret_dynamics import BregmanKMeans, BregmanPowerKMeans
+from regret_dynamics.models import DIVERGENCES
 
 N, D, K, N_TRIALS = 100_000, 50, 10, 100
 STEPS, REPEATS = 20, 5

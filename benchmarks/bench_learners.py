@@ -9,12 +9,11 @@ from river.cluster import KMeans as RiverKMeans
 from sklearn.cluster import MiniBatchKMeans
 from threadpoolctl import threadpool_limits
 
-from helpers import counterexample, load_dataset, run_regret
-from helpers.datasets import DATASETS
-from helpers.growth import growth_of, mean_interval
-from helpers.learners import IncrementalClustering
-from helpers.learners.attacks import ATTACKS, stream_against
-from helpers.orders import in_parallel, run_orders
+from regret_dynamics import IncrementalClustering, counterexample, load_dataset, run_regret
+from regret_dynamics.measure.growth import growth_of, mean_interval
+from regret_dynamics.measure.orders import in_parallel, run_orders
+from regret_dynamics.streams.attacks import ATTACKS, stream_against
+from regret_dynamics.streams.datasets import DATASETS
 
 SEEDS = 5
 # A far point costs a randomised learner all or nothing, so its mean regret there needs more seeds.

@@ -8,8 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from helpers import load_dataset, run_regret
-from helpers.solvers import Problem, make_solver
+from regret_dynamics import load_dataset, run_regret
+from regret_dynamics.solvers import Problem, make_solver
 
 HORIZON = 1000
 TIMED_ROUNDS = range(50, HORIZON, 100)  # the middle of each tenth of the stream

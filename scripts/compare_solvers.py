@@ -8,10 +8,10 @@ import argparse
 
 import numpy as np
 
-from helpers.growth import growth_of
-from helpers.orders import regret_curves, run_orders
-from helpers.regret import RegretRun
-from helpers.solvers import MODELS
+from regret_dynamics.measure.growth import growth_of
+from regret_dynamics.measure.orders import regret_curves, run_orders
+from regret_dynamics.measure.regret import RegretRun
+from regret_dynamics.solvers import MODELS
 
 ROUNDS = [62, 250, 1000]  # the three that the growth test reads
 

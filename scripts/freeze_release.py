@@ -24,12 +24,12 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pandas as pd
-from papermill import inspect_notebook
-
-import helpers
 from helpers.bregman import DIVERGENCES, Sample, as_divergence, hard_steps
 from helpers.growth import growth_of
 from helpers.orders import regret_curves
+from papermill import inspect_notebook
+
+import helpers
 
 RELEASE = Path(helpers.__file__).resolve().parent.parent
 TESTS = Path(__file__).resolve().parent.parent / "tests"

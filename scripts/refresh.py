@@ -11,13 +11,13 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 
-from helpers.batch.fingerprint import CLAIMS_SNAPSHOT, RUNNING_TIMES
-from helpers.batch.notebooks import CLAIMS_FROM, Notebook, read, select, tags
-from helpers.batch.plan import plan
-from helpers.batch.results import Results
-from helpers.batch.study import run_study
-from helpers.files import replacing, write_csv
-from helpers.paths import NOTEBOOKS
+from regret_dynamics.batch.fingerprint import CLAIMS_SNAPSHOT, RUNNING_TIMES
+from regret_dynamics.batch.notebooks import CLAIMS_FROM, Notebook, read, select, tags
+from regret_dynamics.batch.plan import plan
+from regret_dynamics.batch.results import Results
+from regret_dynamics.batch.study import run_study
+from regret_dynamics.files import replacing, write_csv
+from regret_dynamics.paths import NOTEBOOKS
 from scripts.cells import committed_metadata, without_progress
 
 RESULTS, FIGURES = Path("results"), Path("figures")

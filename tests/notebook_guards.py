@@ -7,9 +7,9 @@ import pytest
 from claim_drift import differences
 from nbval.plugin import IPyNbCell, IPyNbFile
 
-from helpers.batch.fingerprint import CLAIMS_SNAPSHOT
-from helpers.batch.notebooks import select, tags
-from helpers.files import read_text_csv
+from regret_dynamics.batch.fingerprint import CLAIMS_SNAPSHOT
+from regret_dynamics.batch.notebooks import select, tags
+from regret_dynamics.files import read_text_csv
 from scripts.cells import without_progress
 
 OUTPUT_DIR = pytest.StashKey[Path]()

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from helpers.bregman import DIVERGENCES, Sample, as_divergence, divergences_for, power_mean, power_steps
+from regret_dynamics.models import DIVERGENCES, as_divergence, divergences_for
+from regret_dynamics.solvers.bregman import Sample, power_mean, power_steps
 
 N_TRIALS = 60
 PHI = {

@@ -19,17 +19,10 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
-from helpers import BregmanKMeans, BregmanPowerKMeans
-from helpers.bregman import (
-    DIVERGENCES,
-    Sample,
-    annealing,
-    as_divergence,
-    hard_steps,
-    merging_power,
-    plus_plus_start,
-    power_steps,
-)
+from regret_dynamics import BregmanKMeans, BregmanPowerKMeans
+from regret_dynamics.models import DIVERGENCES, as_divergence
+from regret_dynamics.solvers.bregman import Sample, annealing, hard_steps, merging_power, power_steps
+from regret_dynamics.solvers.kernels.seeding import plus_plus_start
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 both = pytest.mark.parametrize("estimator", [BregmanKMeans, BregmanPowerKMeans])
@@ -255,7 +248,7 @@ def test_blocks_and_threads_change_no_answer(monkeypatch):
         return [hard_steps(sample, start).centres, power_steps(sample, start, [-0.5, -500]).centres]
 
     whole = centres()
-    monkeypatch.setattr("helpers.bregman.sample.BLOCK_VALUES", 1)
+    monkeypatch.setattr("regret_dynamics.solvers.bregman.sample.BLOCK_VALUES", 1)
     with threadpool_limits(1):
         one_thread = centres()
     with threadpool_limits(2):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import counterexample, run_regret
+from regret_dynamics import counterexample, run_regret
 
 
 def gaps(points):

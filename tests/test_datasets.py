@@ -5,9 +5,9 @@ import pytest
 from sklearn.datasets import load_wine
 from sklearn.preprocessing import minmax_scale
 
-from helpers import load_dataset
-from helpers.datasets import GAUSSIAN_MEANS
-from helpers.paths import DATA
+from regret_dynamics import load_dataset
+from regret_dynamics.paths import DATA
+from regret_dynamics.streams.datasets import GAUSSIAN_MEANS
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
-from helpers import run_regret
-from helpers.solvers import Problem
-from helpers.solvers.exact_kmeans import ExactKMeans
+from regret_dynamics import run_regret
+from regret_dynamics.solvers import Problem
+from regret_dynamics.solvers.exact_kmeans import ExactKMeans
 
 
 def solve(values, k):

@@ -7,7 +7,8 @@ import matplotlib
 import nbformat
 import pytest
 
-from helpers import datasets, learners, solvers
+from regret_dynamics import learners, solvers
+from regret_dynamics.streams import datasets
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))

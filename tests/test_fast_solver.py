@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import load_dataset, run_regret
-from helpers.solvers import Problem, make_solver
-from helpers.solvers.fast import history
+from regret_dynamics import load_dataset, run_regret
+from regret_dynamics.solvers import Problem, history, make_solver
 
 
 def brute_force(points, weights, k):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from helpers.growth import EXPONENTS, LAWS, doubling_ratio, fit_laws, growth_of, mean_interval
+from regret_dynamics.measure.growth import EXPONENTS, LAWS, doubling_ratio, fit_laws, growth_of, mean_interval
 
 T = np.arange(1, 1001)
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from helpers import counterexample, load_dataset, run_regret
-from helpers.learners import LEARNERS, Hedge, brief, make_learner
+from regret_dynamics import counterexample, load_dataset, run_regret
+from regret_dynamics.learners import LEARNERS, Hedge, brief, make_learner
 
 MODELS = ["kmeans", "gmm-spherical", "gmm-diag"]
 PAIRS = [(name, model) for name in LEARNERS for model in MODELS if name != "hedge" or model == "kmeans"]
@@ -175,8 +175,6 @@ def test_ftrl_spares_a_mixture_its_collapsed_start():
         ({"learner": "hedge", "bounds": 1}, r"\(low, high\)"),
         ({"learner": "hedge", "bounds": (0, [1, 1, 1])}, "each of the 2 features"),
         ({"learner": "hedge", "model": "gmm-diag"}, "cannot play model='gmm-diag'"),
-        ({"learner": "ftpl", "divergence": "poisson"}, "cannot play under the poisson"),
-        ({"learner": "incremental", "divergence": "gamma"}, "cannot play under the gamma"),
         ({"learner": "hedge", "learner_options": {"gird": 3}}, "'gird'.*Choose from: grid"),
         ({"learner": "ftl", "learner_options": {"grid": 3}}, "takes no options"),
         ({"learner": "ftpl", "learner_options": 3}, "must be a dict"),

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from helpers import run_regret
-from helpers.learners import LEARNERS, Hedge, brief
-from helpers.learners.attacks import ATTACKS, stream_against
+from regret_dynamics import run_regret
+from regret_dynamics.learners import LEARNERS, Hedge, brief
+from regret_dynamics.streams.attacks import ATTACKS, stream_against
 
 SETTINGS = {"solver": "exact", "bounds": (0, 1), "progress": False}
 

@@ -11,9 +11,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.mixture import GaussianMixture
 from sklearn.utils.estimator_checks import check_clustering
 
-from helpers import counterexample, load_dataset, run_regret
-from helpers.learners import IncrementalClustering
-from helpers.learners.summary import Summary
+from regret_dynamics import IncrementalClustering, counterexample, load_dataset, run_regret
+from regret_dynamics.learners.summary import Summary
 
 MODELS = ["kmeans", "gmm-spherical", "gmm-diag"]
 POINTS = load_dataset("wellsep3", 600).points

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from sklearn.cluster import Birch, KMeans, MiniBatchKMeans
 
-from helpers import load_dataset, run_regret
-from helpers.learners import IncrementalClustering
-from helpers.models import Centres, Mixture
+from regret_dynamics import IncrementalClustering, load_dataset, run_regret
+from regret_dynamics.models import Centres, Mixture
 
 POINTS = load_dataset("wellsep3", 60).points
 

@@ -10,9 +10,9 @@ import pytest
 from claim_drift import LOCAL_SEARCHES, LOOSE, TIGHT, TIMED, agree, differences
 from toy_notebooks import toy
 
-from helpers.batch.fingerprint import CLAIMS_SNAPSHOT
-from helpers.batch.notebooks import bundled
-from helpers.files import read_text_csv
+from regret_dynamics.batch.fingerprint import CLAIMS_SNAPSHOT
+from regret_dynamics.batch.notebooks import bundled
+from regret_dynamics.files import read_text_csv
 
 ROOT = Path(__file__).parents[1]
 HEADER = "id,notebook,source,claim,paper,measured,rule,verdict"

@@ -4,13 +4,15 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+import matplotlib
 import nbformat
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from papermill.cli import papermill
 
-from helpers.batch.notebooks import bundled, read, tags
-from helpers.paths import NOTEBOOKS
+from regret_dynamics.batch.notebooks import bundled, read, select, tags
+from regret_dynamics.paths import NOTEBOOKS
 from scripts.cells import committed_metadata, is_folded
 
 each_notebook = pytest.mark.parametrize("path", bundled(), ids=lambda path: path.stem)
@@ -103,3 +105,21 @@ def test_no_path_of_the_machine_that_ran_it(path):
         texts.append(output.get("text", ""))
         texts += [value for kind, value in output.get("data", {}).items() if kind.startswith("text/")]
     assert not [text for text in texts if MACHINE_PATH.search(text)]
+
+
+@pytest.mark.parametrize(
+    ("number", "parameters", "message"),
+    [
+        *((number, {"seed": 2**32}, "scikit-learn's limit") for number in ("01", "04", "06", "07", "08")),
+        *((number, {"horizon": 10**13}, "GB of memory") for number in ("01", "02", "03", "04")),
+        ("02", {"long_horizon": 10**13}, "GB of memory"),
+        ("06", {"sizes": "100,1e13"}, "GB of memory"),
+        ("07", {"bridge_horizon": 10**13}, "GB of memory"),
+    ],
+)
+def test_a_seed_or_size_out_of_range_is_refused_by_the_opening_cells(number, parameters, message):
+    (notebook,) = select([number])
+    opening = "\n".join([cell.source for cell in notebook.node.cells if cell.cell_type == "code"][1:3])
+    mathjax = pd.option_context("display.html.use_mathjax", True)
+    with matplotlib.rc_context(), mathjax, pytest.raises(ValueError, match=message):
+        exec(opening, notebook.defaults | parameters)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.special import kl_div
 
-from helpers import load_dataset, run_regret
-from helpers.solvers import Problem
-from helpers.solvers.bregman import FastBregman
+from regret_dynamics import load_dataset, run_regret
+from regret_dynamics.solvers import Problem
+from regret_dynamics.solvers.fast import FastBregman
 
 SOLVERS = ["fast", "hard", "power"]
 BY_HAND = {

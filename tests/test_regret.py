@@ -1,5 +1,8 @@
 """The known answers of the regret loop, for every model and solver."""
 
+import warnings
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,8 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from helpers import load_dataset, run_orders, run_regret
-from helpers.models import Mixture
+from regret_dynamics import load_dataset, run_orders, run_regret
+from regret_dynamics.measure.orders import in_parallel
+from regret_dynamics.models import Mixture
 
 MODELS = ["kmeans", "gmm-spherical", "gmm-diag"]
 
@@ -153,6 +157,13 @@ def test_one_worker_or_two_give_the_same_numbers(model):
     np.testing.assert_array_equal(
         one[1].regret, run_regret(load_dataset("wine", seed=4).points, 3, model, seed=4).regret
     )
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_warning_in_a_worker_reaches_the_caller_once(jobs):
+    with pytest.warns(RuntimeWarning, match="from a task") as caught:
+        in_parallel([partial(warnings.warn, "from a task", RuntimeWarning)] * 3, jobs=jobs)
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize(

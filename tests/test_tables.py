@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import read_table
-from helpers.paths import DATA
-from helpers.tables import cells
+from regret_dynamics import read_table
+from regret_dynamics.paths import DATA
+from regret_dynamics.streams.tables import cells
 
 CLEAN = "name,größe,mass €,kind\nZoë,1.5,1200.25,a\nO'Neil,-2.25,3,b\nAnn Lee,0.125,45.5,a\n"
 POINTS = [[1.5, 1200.25], [-2.25, 3], [0.125, 45.5]]

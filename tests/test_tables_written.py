@@ -5,7 +5,7 @@ import csv
 import pandas as pd
 import pytest
 
-from helpers.files import read_text_csv, write_csv
+from regret_dynamics.files import read_text_csv, write_csv
 
 
 def written(table, folder):

@@ -9,10 +9,10 @@ from scipy.stats import norm
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
-from helpers import counterexample, run_regret
-from helpers.solvers import Problem
-from helpers.solvers.mean_grid import draw_kmeans_labels, em_from_means
-from helpers.solvers.three_atoms import ThreeAtomGMM, weighted_em
+from regret_dynamics import counterexample, run_regret
+from regret_dynamics.solvers import Problem
+from regret_dynamics.solvers.mean_grid import draw_kmeans_labels, em_from_means
+from regret_dynamics.solvers.three_atoms import ThreeAtomGMM, weighted_em
 
 PLACES = np.array([-0.1, 0.0, 0.9])
 COUNTS = st.tuples(st.integers(1, 300), st.integers(1, 300), st.integers(1, 60))

@@ -11,13 +11,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-import helpers.forecast
-import helpers.orders
-from helpers import run_regret
-from helpers.batch.notebooks import read
 from helpers.display.groups import scatter_groups
-from helpers.forecast import forecast_seconds
-from helpers.paths import NOTEBOOKS
+from regret_dynamics import read_table, run_regret
+from regret_dynamics.batch.notebooks import read
+from regret_dynamics.measure.timing import forecast_seconds
+from regret_dynamics.paths import NOTEBOOKS
 
 CELLS = [
     cell for cell in nbformat.read(NOTEBOOKS / "08_your_data.ipynb", 4).cells if cell.cell_type == "code"
@@ -33,7 +31,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:Only")
 def notebook(tmp_path, monkeypatch):
     """Run the notebook on a table saved as my.csv, and return its variables."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(helpers.orders, "in_parallel", lambda tasks, *_: [task() for task in tasks])
+    monkeypatch.setattr(
+        "regret_dynamics.measure.orders.in_parallel", lambda tasks, *_: [task() for task in tasks]
+    )
 
     def run(table, **parameters):
         table.to_csv("my.csv", index=False)
@@ -180,7 +180,7 @@ def test_each_other_parameter_changes_what_is_saved(notebook):
     }
     apart = {"scale": True, "divergence": "poisson"}  # these do not go with counts, or with a mixture
     defaults = read(NOTEBOOKS / "08_your_data.ipynb").defaults
-    assert {*changes, *apart, *helpers.read_table.__kwdefaults__, "output_dir"} == set(defaults)
+    assert {*changes, *apart, *read_table.__kwdefaults__, "output_dir"} == set(defaults)
     counts = (BLOBS + 20).round().assign(z=CLASSES[::-1] + 1, kind=CLASSES)
     counts[::-1].to_csv("other.csv", index=False)
 
@@ -199,12 +199,12 @@ def test_each_other_parameter_changes_what_is_saved(notebook):
 
 
 def test_each_option_of_the_reader_is_a_parameter(notebook, monkeypatch):
-    options = {name: object() for name in helpers.read_table.__kwdefaults__}
+    options = {name: object() for name in read_table.__kwdefaults__}
 
     def refuse(*arguments, **received):
         raise LookupError(received)
 
-    monkeypatch.setattr("helpers.tables.read_table", refuse)
+    monkeypatch.setattr("regret_dynamics.streams.tables.read_table", refuse)
     with pytest.raises(LookupError) as error:
         notebook(BLOBS, **options)
     assert error.value.args[0] == options
@@ -215,8 +215,8 @@ def test_a_long_stream_gets_an_estimate_and_a_pointer_before_the_work(notebook, 
     def interrupt(*arguments, **options):
         raise InterruptedError
 
-    monkeypatch.setattr(helpers.forecast, "forecast_seconds", lambda *_, **__: lambda n: 1.0 * n)
-    monkeypatch.setattr("helpers.regret.run_regret", interrupt)
+    monkeypatch.setattr("regret_dynamics.measure.timing.forecast_seconds", lambda *_, **__: lambda n: 1.0 * n)
+    monkeypatch.setattr("regret_dynamics.measure.regret.run_regret", interrupt)
     with pytest.raises(InterruptedError):
         notebook(pd.concat([BLOBS] * 20), orders=0)
     printed = capsys.readouterr().err

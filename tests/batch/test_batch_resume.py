@@ -11,12 +11,12 @@ import psutil
 import pytest
 from toy_notebooks import claims, record, run, start, starts, toy, wait_until
 
-from helpers.batch import fingerprint as fingerprints
-from helpers.batch.execute import Outcome
-from helpers.batch.notebooks import select
-from helpers.batch.plan import plan
-from helpers.batch.results import Results
-from helpers.batch.study import run_study
+from regret_dynamics.batch import fingerprint as fingerprints
+from regret_dynamics.batch.execute import Outcome
+from regret_dynamics.batch.notebooks import select
+from regret_dynamics.batch.plan import plan
+from regret_dynamics.batch.results import Results
+from regret_dynamics.batch.study import run_study
 
 HANGS_ONCE = """
 import subprocess
@@ -90,13 +90,14 @@ def test_data_that_changed_during_a_run_is_never_reused():
         ("my.csv", True),
         ("mine.py", True),
         ("package/solvers/fast.py", True),
+        ("helpers/display/style.py", True),
         ("data/mnist.npz", True),
         ("data/claims/04.csv", False),
         ("data/running_times.csv", False),
     ],
 )
 def test_what_a_result_depends_on(monkeypatch, changed, notebook_is_stale):
-    monkeypatch.setattr(fingerprints.helpers, "__file__", "package/__init__.py")
+    monkeypatch.setattr(fingerprints, "PACKAGE", Path("package"))
     monkeypatch.setattr(fingerprints, "DATA", Path("data"))
     monkeypatch.setattr(fingerprints, "CLAIMS_SNAPSHOT", Path("data/claims"))
     monkeypatch.setattr(fingerprints, "RUNNING_TIMES", Path("data/running_times.csv"))

@@ -29,7 +29,7 @@ def python(*arguments, status=0):
 
 
 def test_refresh_commits_clean_outputs_and_reuses_a_finished_run():
-    for folder in ["helpers", "scripts"]:
+    for folder in ["regret_dynamics", "helpers", "scripts"]:
         shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("__pycache__"))
     live = new_code_cell("import ipywidgets; ipywidgets.IntSlider()", metadata={"tags": ["live"]})
     folded = {"jupyter": {"source_hidden": True}}
@@ -40,7 +40,7 @@ def test_refresh_commits_clean_outputs_and_reuses_a_finished_run():
     Path("figures").mkdir()
     Path("figures/retired.png").touch()
 
-    python("-c", "from helpers.batch.cli import main; main()", "run", "01")
+    python("-c", "from regret_dynamics.batch.cli import main; main()", "run", "01")
     python("-m", "scripts.refresh")
     assert starts() == ["01_a", "00_overview"]
     notebook = nbformat.read(first, 4)

@@ -27,23 +27,20 @@ def environment(tmp_path_factory):
     shutil.rmtree(folder)
 
 
-def wheel(folder):
-    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
-    return next(folder.glob("*.whl"))
-
-
-def git_url(_folder):
-    return f"git+{ROOT.as_uri()}"  # the last commit
-
-
-@pytest.fixture(scope="module", params=[wheel, git_url])
-def programs(request, environment, tmp_path_factory):
-    """The folder of programs in an environment with no extras. Its dependencies are installed only once."""
-    pip = environment / "bin/pip"
-    source = request.param(tmp_path_factory.mktemp("dist"))
-    call(pip, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", source)
-    yield environment / "bin"
-    call(pip, "uninstall", "--yes", "regret-dynamics")
+@pytest.fixture(scope="module")
+def programs(environment, tmp_path_factory):
+    """The folder of programs in an environment that has the wheel, with no extras."""
+    dist = tmp_path_factory.mktemp("dist")
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", dist, ROOT)
+    call(
+        environment / "bin/pip",
+        "install",
+        "--no-compile",
+        "-c",
+        ROOT / "constraints.txt",
+        *dist.glob("*.whl"),
+    )
+    return environment / "bin"
 
 
 @pytest.fixture(autouse=True)
@@ -52,10 +49,23 @@ def _empty_working_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
 
 
+def test_the_git_url_installs_every_file_of_the_last_commit(programs):
+    # So the other tests, on the wheel, hold for this way too.
+    call(programs / "pip", "install", "--no-deps", "--no-compile", "--target", "site", f"git+{ROOT.as_uri()}")
+    folders = ["regret_dynamics", "helpers", "notebooks", "data"]
+    for line in call("git", "ls-tree", "-r", "HEAD", *folders, cwd=ROOT).splitlines():
+        *_, digest, name = line.split()
+        home = "site" if name.startswith(tuple(folders[:2])) else "site/regret_dynamics"
+        assert call("git", "hash-object", Path(home, name)).strip() == digest
+    assert "version" in call(
+        "site/bin/regret-dynamics", "--version", env={**os.environ, "PYTHONPATH": "site"}
+    )
+
+
 def test_the_package_carries_the_data(programs):
     script = """
-from helpers import load_dataset
-from helpers.paths import DATA
+from regret_dynamics import load_dataset
+from regret_dynamics.paths import DATA
 assert load_dataset("mnist", horizon=5).points.shape == (5, 784)
 print(DATA)
 """

@@ -2,9 +2,8 @@
 
 import pytest
 from archives import ARCHIVES, commands, frozen, imported, label, parameters
-from papermill import inspect_notebook
-
 from helpers.paths import NOTEBOOKS
+from papermill import inspect_notebook
 
 
 def check_parameters(function, old, where):

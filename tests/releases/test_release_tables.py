@@ -4,13 +4,13 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-
-from helpers import BregmanKMeans, IncrementalClustering, load_dataset, run_orders, run_regret
 from helpers.bregman import DIVERGENCES, Divergence, divergences_for
 from helpers.datasets import DATASETS
 from helpers.learners import LEARNERS
 from helpers.learners.attacks import ATTACKS, stream_against
 from helpers.solvers import MODELS, Fit, Solver
+
+from helpers import BregmanKMeans, IncrementalClustering, load_dataset, run_orders, run_regret
 
 pytestmark = pytest.mark.usefixtures("_restored_tables")
 POINTS = np.array([[1.0], [5], [2], [8], [1], [5], [8], [2]])
