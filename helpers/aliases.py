@@ -28,7 +28,7 @@ _MOVED = {
     "bregman.estimators": "estimators.bregman",
     "bregman.starts": "solvers.kernels.seeding",
     "checks": "checks .parameters",
-    "forecast": "measure.timing",
+    "forecast": "timing",
     "learners": "learners estimators.incremental",
     "learners.attacks": "streams.attacks",
     "learners.incremental": "learners.incremental estimators.incremental",

@@ -14,8 +14,8 @@ from sklearn.metrics import adjusted_rand_score
 from helpers.display.groups import scatter_groups
 from regret_dynamics import read_table, run_regret
 from regret_dynamics.batch.notebooks import read
-from regret_dynamics.measure.timing import forecast_seconds
 from regret_dynamics.paths import NOTEBOOKS
+from regret_dynamics.timing import forecast_seconds
 
 CELLS = [
     cell for cell in nbformat.read(NOTEBOOKS / "08_your_data.ipynb", 4).cells if cell.cell_type == "code"
@@ -215,7 +215,7 @@ def test_a_long_stream_gets_an_estimate_and_a_pointer_before_the_work(notebook, 
     def interrupt(*arguments, **options):
         raise InterruptedError
 
-    monkeypatch.setattr("regret_dynamics.measure.timing.forecast_seconds", lambda *_, **__: lambda n: 1.0 * n)
+    monkeypatch.setattr("regret_dynamics.timing.forecast_seconds", lambda *_, **__: lambda n: 1.0 * n)
     monkeypatch.setattr("regret_dynamics.measure.regret.run_regret", interrupt)
     with pytest.raises(InterruptedError):
         notebook(pd.concat([BLOBS] * 20), orders=0)

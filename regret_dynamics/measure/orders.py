@@ -12,7 +12,6 @@ from threadpoolctl import threadpool_limits
 
 from regret_dynamics.checks import Floats, look_up, seed_number, size_that_fits, whole_number
 from regret_dynamics.measure.regret import RegretRun, choose_rounds, run_regret
-from regret_dynamics.measure.timing import protocol_seconds
 from regret_dynamics.progress import announce_duration, progress_bar
 from regret_dynamics.solvers import Problem, make_solver
 from regret_dynamics.streams.datasets import DATASETS, Stream, load_dataset
@@ -71,10 +70,10 @@ def regret_curves(runs: Sequence[RegretRun], comparator: str = "regret") -> Floa
 
 def _one_order_seconds(stream: Stream, options: dict[str, Any]) -> float:
     (horizon, dimension), k = stream.points.shape, whole_number(options.get("k", stream.k), "k")
-    solver: Any = make_solver("sklearn", Problem(k, dimension, options.get("model", "kmeans")))
+    solver = make_solver("sklearn", Problem(k, dimension, options.get("model", "kmeans")))
     rounds = choose_rounds(options.get("comparator_rounds"), solver.thorough_rounds(horizon), k, horizon)
     with threadpool_limits(1):
-        return protocol_seconds(solver, stream.points, rounds[rounds <= horizon])
+        return solver.estimate_seconds(stream.points, rounds[rounds <= horizon]) or 0.0
 
 
 def _one_order(

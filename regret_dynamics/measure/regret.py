@@ -13,11 +13,9 @@ from regret_dynamics.checks import Floats, Indices, Options, as_points, whole_nu
 from regret_dynamics.learners import FollowTheLeader, brief, make_learner
 from regret_dynamics.learners.base import Bounds
 from regret_dynamics.learners.outside import Refereed
-from regret_dynamics.measure.timing import protocol_seconds
 from regret_dynamics.models import Family, Model
 from regret_dynamics.progress import announce_duration, progress_bar
 from regret_dynamics.solvers import make_solver
-from regret_dynamics.solvers.reference import SklearnKMeans
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +107,7 @@ def run_regret(
     hindsight = own_solver or make_solver(solver, problem, briefing.seed, solver_options)
     thorough = choose_rounds(comparator_rounds, hindsight.thorough_rounds(len(stream)), k, len(stream))
 
-    if progress and isinstance(hindsight, SklearnKMeans):
-        seconds = protocol_seconds(hindsight, stream, thorough)
+    if progress and (seconds := hindsight.estimate_seconds(stream, thorough)) is not None:
         announce_duration(f"{len(stream):,} rounds with solver={solver!r}", seconds)
 
     loss, best, records = np.zeros(len(stream)), np.zeros(len(stream)), []

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from regret_dynamics.checks import Floats, Indices
-from regret_dynamics.solvers.reference import SklearnKMeans
+from regret_dynamics.checks import Floats
 
 # Long enough to swamp the clock's noise, and short beside a run that is worth a forecast.
 TRIAL_SECONDS = 2.0
@@ -34,18 +33,14 @@ def forecast_seconds(
     return lambda rounds: fixed * rounds + growth * rounds**2
 
 
-def protocol_seconds(solver: SklearnKMeans, points: Floats, thorough_rounds: Indices) -> float:
-    """The time of the report's protocol on this stream. A restart on n points takes about a + b·n."""
-
-    def restarts(size: int) -> None:
-        solver.fit(points[:size], TRIAL_RESTARTS)
-
-    k = solver.problem.k
-    restarts(k)  # the first call also loads libraries
-    sizes = k, min(len(points), max(TRIAL_POINTS, 2 * k))
-    fixed, growth = _line([(size, _seconds(restarts, size) / TRIAL_RESTARTS) for size in sizes])
-    each = fixed + growth * np.arange(1, len(points) + 1)
-    return solver.online_restarts * each.sum() + solver.comparator_restarts * each[thorough_rounds - 1].sum()
+def restart_seconds(fit: Callable[[int, int], object], k: int, horizon: int) -> Floats:
+    """Time `fit(n, restarts)`, and return the seconds of one restart, a + b·n, for n = 1 to `horizon`."""
+    fit(k, 1)  # the first call also loads libraries
+    sizes = k, min(horizon, max(TRIAL_POINTS, 2 * k))
+    fixed, growth = _line(
+        [(n, _seconds(lambda n: fit(n, TRIAL_RESTARTS), n) / TRIAL_RESTARTS) for n in sizes]
+    )
+    return fixed + growth * np.arange(1.0, horizon + 1)
 
 
 def _seconds(
