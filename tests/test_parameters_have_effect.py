@@ -10,7 +10,7 @@ import pytest
 
 from regret_dynamics.batch.notebooks import bundled, read, tags
 
-CHECKS = {"whole_number", "positive_number", "look_up", "yes_or_no"}
+CHECKS = {"whole_number", "seed_number", "size_that_fits", "positive_number", "look_up", "yes_or_no"}
 COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 SCOPES = ast.FunctionDef | ast.ClassDef | ast.Lambda | COMPREHENSIONS
 
