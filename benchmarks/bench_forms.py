@@ -11,6 +11,7 @@ from regret_dynamics.compiled import compiled
 from regret_dynamics.models import as_divergence
 from regret_dynamics.solvers import history
 from regret_dynamics.solvers.bregman import Sample
+from regret_dynamics.solvers.fast.sketch import Sketch
 from regret_dynamics.solvers.kernels import em
 from regret_dynamics.solvers.kernels.seeding import plus_plus_start, reseed
 
@@ -28,7 +29,10 @@ def hartigan(name, horizon):
     stream = load_dataset(name, horizon)
 
     def ftl(table_from):
-        with patch.object(history, "TABLE_FROM_DIMENSION", table_from):
+        with (
+            patch.multiple(history, TABLE_FROM_DIMENSION=table_from, TABLE_UP_TO_POINTS=8192),
+            patch.object(Sketch, "pays", False),
+        ):
             return seconds(lambda: run_regret(stream.points, stream.k, progress=False))
 
     print(f"Hartigan, FTL on {name}, T = {horizon:,}: points / table {ftl(np.inf) / ftl(0):.2f}")
@@ -45,7 +49,7 @@ def general_steps(groups, components, shares, steps):
 def em_on_three_places(steps=100_000):
     places, counts = np.array([-0.1, 0, 0.9]), np.array([8.0, 8, 1])
     start = np.array([[0.5, 0.5], [0.0, 0.5], [0.1, 0.1]])
-    groups = em.Groups(places[:, None].copy(), counts, np.empty((3, 0)))
+    groups = em.Groups(places[:, None].copy(), counts, np.empty((0, 1)))
     components = em.Components(start[0].copy(), *start[1:, :, None].copy(), True, 1e-6)
     general = seconds(lambda: general_steps(groups, components, em.Shares(*np.zeros((3, 3, 2))), steps))
     pair = seconds(lambda: em.weighted_em(places, counts, start[None], 1e-6, 0.0, steps))
@@ -58,10 +62,10 @@ def seeding(name, horizon, starts=200):
     for point in stream.points:
         kept.add(point, 1.0)
     sample, k = Sample(stream.points, as_divergence("gaussian")), stream.k
-    pooled = kept.points, kept.weights, kept.table, np.zeros(horizon, np.int64), np.arange(k)
+    pooled = kept.points, kept.points, kept.weights, kept.table, np.zeros(horizon, np.int64), np.arange(k)
     general = seconds(lambda: [plus_plus_start(sample, k, rng) for _ in range(starts)])
     squared = seconds(lambda: [reseed(*pooled, rng.random(k)) for _ in range(starts)])
-    print(f"k-means++, {horizon} points of {name}: any divergence / compiled {general / squared:.0f}")
+    print(f"k-means++, {horizon} points of {name}: greedy / compiled {general / squared:.0f}")
 
 
 if __name__ == "__main__":

@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import norm
+from sklearn.metrics import adjusted_rand_score
 
 from regret_dynamics import load_dataset, run_regret
 from regret_dynamics.solvers import Problem, history, make_solver
+from regret_dynamics.solvers.fast.search import are_alike
+from regret_dynamics.solvers.kernels import mixture_moves
 
 
 def brute_force(points, weights, k):
@@ -34,12 +38,12 @@ def test_weighted_points_match_brute_force(seed, dimension, k):
 @pytest.mark.parametrize("padding", [0, 20])
 @pytest.mark.parametrize("decimals", [1, 9])
 def test_follows_the_exact_optimum_on_a_line(padding, decimals):
-    points = np.random.default_rng(0).gamma(2, size=(1200, 1)).round(decimals)
-    exact = run_regret(points, 4, solver="exact").best[4:]
-    fast = run_regret(np.pad(points, ((0, 0), (0, padding))), 4).best[4:]
+    streams = np.random.default_rng(0).gamma(2, size=(3, 1200, 1)).round(decimals)
+    exact = np.array([run_regret(points, 4, solver="exact").best[4:] for points in streams])
+    fast = np.array([run_regret(np.pad(points, ((0, 0), (0, padding))), 4).best[4:] for points in streams])
     assert (fast >= exact * (1 - 1e-9)).all()
     assert np.mean(fast <= exact * 1.002) > 0.98  # a new optimum can take a few rounds to find
-    assert np.median(fast / exact) < 1.0001
+    assert np.mean(fast <= exact * 1.0001) > 0.5
 
 
 @pytest.mark.parametrize(
@@ -81,3 +85,49 @@ def test_an_outlier_gets_its_own_centre_at_once(dimension, position, size):
 def test_units_do_not_matter_to_kmeans(scale):
     points = load_dataset("mnist", 40).points
     np.testing.assert_allclose(run_regret(points * scale, 3).best, run_regret(points, 3).best * scale**2)
+
+
+@pytest.mark.parametrize("model", ["kmeans", "gmm-spherical", "gmm-diag"])
+def test_on_a_sketch_best_is_a_real_models_loss_and_finds_a_cluster_that_comes_late(model, monkeypatch):
+    monkeypatch.setattr(history, "TABLE_UP_TO_POINTS", 256)
+    rng = np.random.default_rng(0)
+    labels = np.append(rng.integers(3, size=500), rng.integers(4, size=200))
+    points = rng.normal(size=(700, 100)) + 12 * np.eye(100)[labels]
+    run = run_regret(points, 4, model, reg_covar=0.1)
+    assert adjusted_rand_score(labels, run.final_model.labels(points)) == 1
+    assert run.best[-1] == pytest.approx(run.final_model.loss(points).sum(), rel=1e-10)
+    assert np.diff(run.regret).min() > -1e-8
+
+
+@pytest.mark.parametrize("spherical", [True, False])
+@given(st.integers(0, 10**6))
+def test_a_mixtures_moves_gain_what_refitting_by_hand_gains_and_leave_no_better_one(spherical, seed):
+    rng = np.random.default_rng(seed)
+    points, weights = rng.poisson(0.5, (9, 130)).astype(float), rng.uniform(0.5, 2, 9)
+
+    def total(labels):
+        loss = 0.0
+        for rows in (np.flatnonzero(labels == j) for j in np.unique(labels)):
+            mean = np.average(points[rows], axis=0, weights=weights[rows])
+            variance = np.average((points[rows] - mean) ** 2, axis=0, weights=weights[rows])
+            densities = norm.logpdf(
+                points[rows], mean, np.sqrt((variance.mean() if spherical else variance) + 0.01)
+            )
+            loss -= weights[rows] @ (densities.sum(axis=1) + np.log(weights[rows].sum()))
+        return loss
+
+    start, gain, rivals = np.arange(9) % 3, 0.0, np.zeros(9, int)
+    parts = mixture_moves.split_up(points, weights, start.copy(), 3, spherical, 0.01)
+    while step := mixture_moves.move_points(points, weights, parts, np.arange(9), rivals, np.empty(9), True):
+        gain += step
+    assert gain == pytest.approx(total(start) - total(parts.labels), abs=1e-6)
+    movable = np.flatnonzero(np.bincount(parts.labels)[parts.labels] > 1)
+    moved = [np.where(np.arange(9) == i, j, parts.labels) for i in movable for j in range(3)]
+    assert min(map(total, moved)) > total(parts.labels) - 1e-3
+
+
+def test_clusterings_that_differ_only_in_a_small_cluster_are_not_alike():
+    one, other = np.zeros((2, 1000), int)
+    one[:5] = other[5:10] = 1
+    assert not are_alike(one, other, 2)
+    assert are_alike(one, 1 - one, 2)

@@ -78,11 +78,13 @@ class Briefing:
         self.problem.family.check(np.array([low, high]), "bounds")
         return low, high
 
+    def searching_solver(self) -> tuple[str, Options]:
+        """The name and options of the family's fast solver, or without one, of the run's."""
+        return ("fast", None) if "fast" in self.problem.family else (self.solver, self.solver_options)
+
     def weighted_solver(self, learner: str) -> Solver:
-        """For a learner that weighs points: the family's fast solver, or without one, the run's."""
-        name, options = (
-            ("fast", None) if "fast" in self.problem.family else (self.solver, self.solver_options)
-        )
+        """For a learner that weighs points."""
+        name, options = self.searching_solver()
         solver = make_solver(name, self.problem, self.seed, options)
         if getattr(type(solver), "best_for", Solver.best_for) is Solver.best_for:
             raise ValueError(

@@ -163,7 +163,7 @@ def _new_start(slots: _Slots, labels: Indices, k: int, draws: Floats, place: int
         if draws[(place + 1 + j) % DRAWS] * (k - j) < count - chosen:
             pooled[chosen], seeds[chosen] = j, draws[(place + 1 + k + j) % DRAWS]
             chosen += 1
-    return reseed(slots.means, slots.weights, slots.table, labels, pooled, seeds)
+    return reseed(slots.means, slots.means, slots.weights, slots.table, labels, pooled, seeds)
 
 
 @compiled

@@ -2,6 +2,7 @@
 
 from collections import UserDict
 from collections.abc import Callable, Mapping
+from copy import copy
 from typing import Any, Protocol
 
 from regret_dynamics.checks import Floats, as_points
@@ -43,6 +44,17 @@ class Family(UserDict[str, Callable[..., Any]]):
     def join_costs(self, mean: Floats, weight: float, means: Floats, weights: Floats) -> Floats:
         """What is lost if a group of points shares its mean with each of n others. Here, by Ward's rule."""
         return weight * weights / (weight + weights) * ((means - mean) ** 2).sum(axis=1)
+
+    def with_solvers(self, solvers: Solvers) -> "Family":
+        family = copy(self)
+        family.data = dict(solvers)
+        return family
+
+    def __or__(self, other: Any) -> Any:
+        return self.with_solvers({**self, **other})
+
+    def __ror__(self, other: Any) -> Any:
+        return self.with_solvers({**other, **self})
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {', '.join(self)}>"

@@ -8,11 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regret_dynamics.checks import Floats, Indices, look_up
-from regret_dynamics.models import CentreFamily, Divergence, Family, MixtureFamily, Model
+from regret_dynamics.models import CentreFamily, Centres, Divergence, Family, MixtureFamily, Model
 from regret_dynamics.models.family import Solvers
 from regret_dynamics.solvers.history import History
 
-MODELS: dict[str, Solvers] = {}  # __init__.py fills it, once the solvers are defined
+
+class _Models(dict[str, Solvers]):
+    def __setitem__(self, name: str, entry: Solvers) -> None:
+        # A plain table under a family's name gives it other solvers, and not another loss.
+        if isinstance(known := self.get(name), Family) and not isinstance(entry, Family):
+            entry = known.with_solvers(entry)
+        super().__setitem__(name, entry)
+
+
+MODELS = _Models()  # __init__.py fills it, once the solvers are defined
 
 
 @dataclass(frozen=True)
@@ -40,10 +49,8 @@ class Problem:
         return isinstance(self.family, MixtureFamily) and self.family.spherical
 
     def centres(self, centres: Floats) -> Model:
-        """The model that has these (k, d) centres and this problem's loss."""
-        if not isinstance(self.family, CentreFamily):
-            raise ValueError(f"Centres alone do not make a model for model={self.model!r}.")
-        return self.family.model(centres)
+        """The model that has these (k, d) centres and the family's loss, or else the squared distance."""
+        return self.family.model(centres) if isinstance(self.family, CentreFamily) else Centres(centres)
 
     def __getstate__(self) -> dict[str, Any]:
         # A pickle that named the family's solvers would tie later releases to them.

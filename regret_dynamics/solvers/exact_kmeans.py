@@ -1,20 +1,19 @@
 """The `exact` solver for k-means on a line, where the best clusters are intervals."""
 
-import math
-
 import numpy as np
 
 from regret_dynamics.checks import Floats, Indices
 from regret_dynamics.compiled import compiled
 from regret_dynamics.models import Centres
 from regret_dynamics.solvers.base import Fit, Problem, Solver
+from regret_dynamics.solvers.kernels.intervals import best_edges
 
 # Costs this close are a tie, which rounding must not decide: the leader then keeps its clusters.
 TIE = 1e-12
 
 
 class ExactKMeans(Solver):
-    """Dynamic programming over the m distinct values so far: O(k m log m) a round."""
+    """The true optimum, found anew in each round."""
 
     def __init__(self, problem: Problem, seed: int = 0) -> None:
         if problem.dimension != 1:
@@ -36,7 +35,7 @@ def _best_centres(points: Floats, weights: Floats, order: Indices, previous: Flo
     k, m = len(previous), len(values)
     if m <= k:
         return values[np.minimum(np.arange(k), m - 1)], 0.0
-    centres, total = _centres_and_cost(values, counts, _best_edges(values, counts, k))
+    centres, total = _centres_and_cost(values, counts, best_edges(values, counts, k))
     old_edges = np.zeros(k + 1, np.int64)
     old_edges[1:k] = np.searchsorted(values, (previous[1:] + previous[:-1]) / 2)
     old_edges[k] = m
@@ -58,67 +57,3 @@ def _centres_and_cost(values: Floats, counts: Floats, edges: Indices) -> tuple[F
         total += (weights * (offsets - mean) ** 2).sum()
         centres[j] = values[edges[j]] + mean
     return centres, total
-
-
-@compiled
-def _best_edges(values: Floats, counts: Floats, k: int) -> Indices:
-    """Cluster j is values[edges[j]:edges[j + 1]]."""
-    m = len(values)
-    sums = _running_sums(values, counts)
-    cost = np.full((k + 1, m + 1), np.inf)  # cost[j, end]: j clusters over values[:end]
-    cost[0, 0] = 0.0
-    last_start = np.zeros((k + 1, m + 1), np.int64)
-    for j in range(1, k + 1):
-        # The last cluster's best start never moves left as its end moves right: divide and conquer.
-        pending = [(m if j == k else j, m, j - 1, m - 1 if j > 1 else 0)]
-        while pending:
-            first_end, last_end, low, high = pending.pop()
-            end = (first_end + last_end) // 2
-            for start in range(low, min(high, end - 1) + 1):
-                total = cost[j - 1, start] + _interval_cost(sums, start, end - 1)
-                if total < cost[j, end]:
-                    cost[j, end], last_start[j, end] = total, start
-            if first_end < end:
-                pending.append((first_end, end - 1, low, last_start[j, end]))
-            if end < last_end:
-                pending.append((end + 1, last_end, last_start[j, end], high))
-
-    edges = np.full(k + 1, m)
-    for j in range(k, 0, -1):
-        edges[j - 1] = last_start[j, edges[j]]
-    return edges
-
-
-@compiled
-def _running_sums(values: Floats, counts: Floats) -> Floats:
-    """Sums of 1, x and x² from the middle of each block out to each value; level l has blocks of 2^(l+1).
-
-    Every interval straddles one such middle, and x is measured from there. Sums from a single origin would
-    lose a tight cluster that lies far from it to rounding.
-    """
-    m = len(values)
-    sums = np.empty((math.frexp(float(m - 1))[1], m, 3))
-    for level in range(len(sums)):
-        half = 1 << level
-        for middle in range(half, m, 2 * half):
-            for side in (range(middle, min(middle + half, m), 1), range(middle - 1, middle - half - 1, -1)):
-                size, moment, squares = 0.0, 0.0, 0.0
-                for i in side:
-                    x = values[i] - values[middle]
-                    size, moment, squares = (
-                        size + counts[i],
-                        moment + counts[i] * x,
-                        squares + counts[i] * x * x,
-                    )
-                    sums[level, i, 0], sums[level, i, 1], sums[level, i, 2] = size, moment, squares
-    return sums
-
-
-@compiled
-def _interval_cost(sums: Floats, first: int, last: int) -> float:
-    if first == last:
-        return 0.0
-    level = math.frexp(float(first ^ last))[1] - 1  # the highest bit in which they differ
-    size = sums[level, first, 0] + sums[level, last, 0]
-    moment = sums[level, first, 1] + sums[level, last, 1]
-    return sums[level, first, 2] + sums[level, last, 2] - moment * (moment / size)

@@ -1,6 +1,7 @@
 """The points so far. A repeated point is stored once, with a weight, so that its copies move together."""
 
 from copy import copy
+from hashlib import sha256
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from regret_dynamics.solvers.kernels.hartigan import squared_distance
 
 # Past this many features, looking a distance up is cheaper than computing it.
 TABLE_FROM_DIMENSION = 16
-# The table grows as the square of the points: it is dropped rather than pass 270 MB.
-TABLE_UP_TO_POINTS = 8192
+# The table's upkeep a point grows with the points. Past this many, a sketch is quicker.
+TABLE_UP_TO_POINTS = 1024
 # Sums of distances beyond this could overflow the table's float32.
 LARGEST_ENTRY = 1e30
 FIRST_CAPACITY = 256
@@ -39,7 +40,8 @@ class History:
 
     def add(self, point: Floats, weight: float) -> int:
         """Store the point, or add to its weight, and return its row."""
-        row = self._rows.setdefault((np.asarray(point, np.float64) + 0.0).tobytes(), self.size)  # -0.0 is 0.0
+        values = np.asarray(point, np.float64) + 0.0  # adding 0.0 turns -0.0 into 0.0
+        row = self._rows.setdefault(sha256(values.data).digest(), self.size)  # the bytes would double memory
         if row == self.size:
             if row == self.capacity:
                 self._grow()
@@ -61,7 +63,8 @@ class History:
 
     def _grow(self) -> None:
         size = self.size
-        self._points = np.concatenate([self._points, np.empty_like(self._points)])
+        self._points = np.empty((2 * size, self.points.shape[1]))  # what is not yet written takes no memory
+        self._points[:size] = self.points
         self._weights = np.concatenate([self._weights, np.zeros(size)])
         if self.table.size:
             side = 2 * size if 2 * size <= TABLE_UP_TO_POINTS else 0

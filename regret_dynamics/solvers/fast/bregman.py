@@ -11,7 +11,7 @@ from regret_dynamics.solvers.bregman.sample import TIE
 from regret_dynamics.solvers.fast.kmeans import Tally
 from regret_dynamics.solvers.fast.search import Tuning, WarmSearch
 from regret_dynamics.solvers.history import History
-from regret_dynamics.solvers.kernels.seeding import plus_plus_start
+from regret_dynamics.solvers.kernels.seeding import off_edge_seeds
 
 
 class BregmanClustering:
@@ -32,27 +32,27 @@ class BregmanClustering:
 
 
 class FastBregman(WarmSearch[BregmanClustering]):
-    tuning = Tuning(population=2, starts_scale=100.0, fresh_share=0.5, surprise=0.25, surprise_starts=4)
-    reads_table = False
+    tuning = Tuning(
+        population=2,
+        starts_scale=100.0,
+        fresh_share=0.5,
+        surprise=0.25,
+        surprise_starts=4,
+        refit_growth=0.002,
+        ordered_effort=16,
+        audit_starts=200,
+    )
+    is_squared = False
 
     @property
     def divergence(self) -> Divergence:
         return self.problem.divergence or Gaussian()
 
-    def _take(self, point: Floats, weight: float) -> float:
-        self.history.add(point, weight)
-        if not (self.candidates and (leader := self.candidates[0]).total):
-            return 0.0
-        return self.problem.k * weight * leader.model().loss(point[None])[0] / leader.total
-
-    def _split(
-        self, history: History, labels: Indices, clusters: Indices, rng: np.random.Generator
-    ) -> Indices:
-        labels, pooled = labels.copy(), np.isin(labels, clusters)
-        if pooled.any():
-            sample = Sample(history.points[pooled], self.divergence, history.weights[pooled])
-            labels[pooled] = clusters[sample.assign(plus_plus_start(sample, len(clusters), rng))[0]]
-        return labels
+    def _duals(self, history: History) -> Floats:
+        mean = history.weights @ history.points / history.weights.sum()
+        return self.divergence.gradient(
+            self.divergence.off_edge(off_edge_seeds(history.points, mean, self.divergence))
+        )
 
     def _optimum(self, history: History, labels: Indices) -> BregmanClustering:
         return BregmanClustering(history, self.problem, self.divergence, labels)

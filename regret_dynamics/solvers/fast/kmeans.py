@@ -6,12 +6,19 @@ from regret_dynamics.checks import Floats, Indices
 from regret_dynamics.compiled import compiled
 from regret_dynamics.models import Centres
 from regret_dynamics.solvers.base import Fit
-from regret_dynamics.solvers.fast.search import Tuning, WarmSearch
+from regret_dynamics.solvers.fast.search import Tuning, WarmSearch, are_alike
 from regret_dynamics.solvers.history import History
 from regret_dynamics.solvers.kernels import hartigan
 
 # Of n points, 32 + 2√n are watched. The centres drift by about 1/√n, so about √n points are within reach.
 LEAST_WATCHED, WATCHED_A_ROOT = 32, 2
+# Past this many points, each pass over them all is followed by many over the share that is nearest to moving.
+FOCUS_FROM_POINTS, FOCUS_SHARE = 1024, 1 / 8
+# A start on the sketch is polished if it costs at most this many mean points more, for each cluster, than the
+# leader. That is about what polishing gains: the part of the regret's slope that the boundaries add.
+POLISH_GAIN = 0.7
+# Starts there cost about twice what they do on the table of distances.
+SKETCH_STARTS_SHARE = 0.5
 
 
 class Tally:
@@ -68,12 +75,21 @@ class DirectClustering(Tally):
         if moved_far or gain > self.total or self._watching > self._watch_limit:
             self._sweep_all()
 
-    def _sweep(self, rows: Indices) -> float:
-        return hartigan.sweep(self.history.points, self.history.weights, self._clusters, rows, self._margins)
+    def _sweep(self, rows: Indices, passes: int = hartigan.MAX_SWEEPS) -> float:
+        return hartigan.sweep(
+            self.history.points, self.history.weights, self._clusters, rows, self._margins, passes
+        )
 
     def _sweep_all(self) -> None:
         size = self.history.size
-        self._sweep(rows := np.arange(size))
+        rows = np.arange(size)
+        if size <= FOCUS_FROM_POINTS:
+            self._sweep(rows)
+        else:
+            for _ in range(hartigan.MAX_SWEEPS):
+                if not self._sweep(rows, passes=1):
+                    break
+                self._sweep(nearest_to_moving(self._margins[:size]))
         self.total = hartigan.recount(self.history.points, self.history.weights, self._clusters)
         self._anchors = self._clusters.centres.copy()
         self._watching, self._safe_shift = min(size, LEAST_WATCHED + int(WATCHED_A_ROOT * size**0.5)), np.inf
@@ -121,16 +137,27 @@ def settled_clustering(history: History, k: int, labels: Indices) -> Clustering:
 
 class FastKMeans(WarmSearch[Clustering]):
     # Its starts and updates are the cheapest of the three families', so it affords the most.
-    tuning = Tuning(population=3, starts_scale=180.0, fresh_share=0.4, surprise=0.2, surprise_starts=12)
+    tuning = Tuning(
+        population=3,
+        starts_scale=180.0,
+        fresh_share=0.4,
+        surprise=0.2,
+        surprise_starts=12,
+        refit_growth=0.0,
+        ordered_effort=16,
+        audit_starts=300,
+    )
     _tally: Tally  # follows the leader
 
-    def _take(self, point: Floats, weight: float) -> float:
-        history, k = self.history, self.problem.k
+    def _starts_in_round(self, t: int) -> float:
+        return super()._starts_in_round(t) * (SKETCH_STARTS_SHARE if self._sketch.pays else 1)
+
+    def _take(self, point: Floats, weight: float) -> int:
+        history = self.history
         layout, known = (history.capacity, history.table.size), history.size
         row = history.add(point, weight)
         if not self.candidates:
-            return 0.0
-        before = self._tally.total
+            return row
         if layout != (history.capacity, history.table.size):
             self._tally.grow()
             self._tally.absorb(row, weight)
@@ -139,7 +166,7 @@ class FastKMeans(WarmSearch[Clustering]):
         else:
             for each in (self._tally, *self.candidates):
                 each.absorb(row, weight)
-        return k * (self._tally.total / before - 1) if before else 0.0
+        return row
 
     def _optimum(self, history: History, labels: Indices) -> Clustering:
         return settled_clustering(history, self.problem.k, labels)
@@ -149,9 +176,25 @@ class FastKMeans(WarmSearch[Clustering]):
             self._tally = Tally(self.history, self.problem.k, labels)
         return super()._start(labels)
 
+    def _challenger(self, labels: Indices) -> Clustering | None:
+        if self._is_thrifty:
+            k, leader = self.problem.k, self.candidates[0].total
+            labels = settled_clustering(self._sketch.view(), k, labels).labels
+            if any(are_alike(labels, each.labels, k) for each in self.candidates):
+                return None
+            if Tally(self.history, k, labels).total > leader * (1 + POLISH_GAIN * k / self.rounds):
+                return None
+        return self._start(labels)
+
     def _leader(self) -> Fit:
         self._tally.follow(self.candidates[0].labels)
         return Fit(self._tally.model(), self._tally.total)
+
+
+def nearest_to_moving(margins: Floats) -> Indices:
+    """The rows to look at between passes over them all, in order."""
+    count = int(FOCUS_SHARE * len(margins))
+    return np.sort(np.argpartition(margins, count)[:count])
 
 
 def _with_room(labels: Indices, history: History) -> Indices:

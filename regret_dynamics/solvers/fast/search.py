@@ -1,7 +1,7 @@
 """Which fits to keep, and when to try a new start. benchmarks/bench_regret.py judges the settings."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -10,11 +10,26 @@ import numpy as np
 from regret_dynamics.checks import Floats, Indices, positive_number
 from regret_dynamics.models import Model
 from regret_dynamics.solvers.base import Fit, Problem, Solver
+from regret_dynamics.solvers.fast import ahead
+from regret_dynamics.solvers.fast.order import SURE_THRESHOLD, THRESHOLD, OrderWatch
+from regret_dynamics.solvers.fast.sketch import Sketch
 from regret_dynamics.solvers.history import History
-from regret_dynamics.solvers.kernels.seeding import reseed
+from regret_dynamics.solvers.kernels.seeding import draw_clusters, recut, reseed
 
 # A few points have few local optima, so the first rounds need not try all the starts that they are due.
 MOST_STARTS_A_ROUND = 30
+# With many points in many dimensions the search takes shortcuts, unless a point surprises it or the stream is
+# surely ordered. Starts are tried on a sketch. The leader stands until the data have grown by this share.
+THRIFTY_REFIT_GROWTH = 0.02
+# A stream that only may be ordered gets just this many times the starts.
+THRIFTY_ORDERED_EFFORT = 2
+# So that the runners-up are real rivals, clusterings count as one if they agree on these shares of all the
+# points, and of each cluster.
+ALIKE, ALIKE_IN_EACH = 0.97, 0.5
+# In any order, a few starts recut along an axis: but not in so many dimensions that no one axis stands out.
+RECUT_SHARE, RECUT_UP_TO_DIMENSION = 0.05, 64
+# A hard search opens with this share of its starts on the whole problem, and then refines the best.
+OPENING_SHARE = 0.4
 
 
 class Tuning(NamedTuple):
@@ -23,6 +38,9 @@ class Tuning(NamedTuple):
     fresh_share: float  # of the starts split all the clusters anew; the others keep most of the leader's
     surprise: float  # a point that costs this share of a whole cluster may deserve its own,
     surprise_starts: int  # and earns this many more starts
+    refit_growth: float  # the leader stands until the data have grown by this share; 0 if updates are cheap
+    ordered_effort: int  # an ordered stream gets this many times the starts: more, the cheaper they are
+    audit_starts: int  # of a hard search: over twice those that a long run tries as t doubles
 
 
 class LocalOptimum(Protocol):
@@ -45,19 +63,26 @@ Candidate = TypeVar("Candidate", bound=LocalOptimum)
 
 
 class WarmSearch(Solver, ABC, Generic[Candidate]):
-    """Keeps the best few fits up to date, and lets new starts challenge them. `effort` scales the starts."""
+    """Keeps the best few fits up to date, and lets new starts challenge them. `effort` scales the starts.
+
+    The leader stays until it is beaten. So `best` grows by no more than FTL pays, and regret never falls.
+    """
 
     tuning: Tuning
-    reads_table = True
+    is_squared = True  # whether squared distances can guide it: a table of them, or a sketch
 
     def __init__(self, problem: Problem, seed: int = 0, effort: float = 1.0) -> None:
         super().__init__(problem, seed)
-        self.history = History(problem.dimension, tabled=self.reads_table)
+        self.history = History(problem.dimension, tabled=self.is_squared)
         self.candidates: list[Candidate] = []  # best first
         self.rounds = 0
         self._effort = positive_number(effort, "effort")
         self._rng = np.random.default_rng(seed)
-        self._starts_due = 0.0
+        self._sketch, self._watch = Sketch(self.history, problem.k, self.is_squared), OrderWatch()
+        self._incumbent: Fit | None = None
+        self._latest_losses: dict[Candidate, float] = {}
+        self._starts_due = self._unfitted = self._order = 0.0
+        self._is_ordered = self._is_thrifty = False
 
     def best_for(self, points: Floats, weights: Floats, near: Any = None) -> Fit:
         other = type(self)(self.problem, self.seed, self._effort)
@@ -69,74 +94,167 @@ class WarmSearch(Solver, ABC, Generic[Candidate]):
         return other.solve()
 
     def solve_reweighted(self, reweigh: Callable[[Floats], Floats], rng: np.random.Generator) -> Model:
-        self.solve()
+        if self._unfitted:
+            self._refit()
         history = self.history.reweighted(reweigh(self.history.weights))
         starts = [candidate.labels for candidate in self.candidates]
         if 1 < self.problem.k < history.size:
             starts.append(self._reseeded(history, rng, fresh=False))
         return min((self._optimum(history, labels) for labels in starts), key=attrgetter("total")).model()
 
+    def search_hard(self, starts: Iterable[int], count: int) -> None:
+        """Spend `count` starts on the points so far. `starts` counts them, and may show progress."""
+        self._starts_due = float(self._is_ordered)  # for the recut
+        self._refit()
+        self._is_ordered, self._is_thrifty = False, self._sketch.pays
+        for number in starts if 1 < self.problem.k < self.history.size else ():
+            self._try_start(fresh_share=1.0 if number < OPENING_SHARE * count else 0.0)
+        self._refit()
+        self._is_current = False
+
     def _absorb(self, point: Floats, weight: float) -> None:
-        if self.history.size <= self.problem.k:
+        if self.history.size < self.problem.k:
             self.candidates = []
-        if self._take(point, weight) > self.tuning.surprise:
-            self._starts_due += self.tuning.surprise_starts * self._effort
+        row = self._take(point, weight)
+        if weight == 1:  # a weighted point, such as one of ftrl's anchors, says nothing of the stream's order
+            self._order = self._watch.score(self.history.points, row)
+        order, like_points, is_surprised = self._order, 1.0, False
+        if self._incumbent is not None:
+            model, total = self._incumbent
+            loss = float(model.loss(point[None])[0])
+            self._incumbent = Fit(model, total + weight * loss)
+            like_points = weight * self._like_points(loss, total / self.rounds)
+            if is_surprised := like_points * self.problem.k / self.rounds > self.tuning.surprise:
+                self._starts_due += self.tuning.surprise_starts * self._effort
         self.rounds += 1
-        self._starts_due += self._starts_in_round(self.rounds) * self._effort
+        # With only one place more than k there is nothing to search for.
+        self._is_ordered = order > THRESHOLD and self.history.size > self.problem.k + 1
+        self._is_thrifty = self._sketch.pays and order < SURE_THRESHOLD and not is_surprised
+        urgency = 1
+        if self._is_ordered:
+            urgency = THRIFTY_ORDERED_EFFORT if self._is_thrifty else self.tuning.ordered_effort
+        self._unfitted += max(like_points, urgency)
+        self._starts_due += self._starts_in_round(self.rounds) * self._effort * urgency
 
     def _search(self) -> Fit:
+        if self._incumbent is None or self._unfitted >= max(int(self._refit_growth() * self.history.size), 1):
+            return self._refit()
+        return self._incumbent
+
+    def _refit(self) -> Fit:
         k, size = self.problem.k, self.history.size
         self.candidates = self.candidates or [self._start(np.arange(size) % k)]
         for candidate in self.candidates:
             candidate.settle()
+        self._latest_losses = {}
         self._rank()
-        if 1 < k < size:
-            for _ in range(int(min(self._starts_due, MOST_STARTS_A_ROUND * self._effort))):
-                self.candidates.append(self._start(self._propose()))
-                self._rank()
+        starts = int(min(self._starts_due, MOST_STARTS_A_ROUND * self._effort)) if 1 < k < size else 0
+        for turn in range(starts):
+            if self._is_ordered:
+                self._try_ahead(is_first=turn == 0)
+            else:
+                self._try_start(self.tuning.fresh_share)
         self._starts_due %= 1
-        return self._leader()
+        self._unfitted = 0.0
+        leader = self._leader()
+        if self._incumbent is None or leader.total < self._incumbent.total:
+            self._incumbent = leader
+        return self._incumbent
+
+    def _try_start(self, fresh_share: float) -> None:
+        if (challenger := self._challenger(self._propose(fresh_share))) is not None:
+            self.candidates.append(challenger)
+            self._rank()
+
+    def _propose(self, fresh_share: float) -> Indices:
+        """Labels to start from."""
+        k, view, rng = self.problem.k, self._view(), self._rng
+        if self.problem.dimension <= RECUT_UP_TO_DIMENSION and rng.random() < RECUT_SHARE:
+            return ahead.recut_around(view, self._duals(view), self.candidates[0].labels, k, rng)
+        return self._reseeded(view, rng, fresh=rng.random() < fresh_share)
+
+    def _try_ahead(self, is_first: bool) -> None:
+        """A start for an ordered stream. A round's first recuts all the clusters, with the true weights."""
+        k, view, rng = self.problem.k, self._view(), self._rng
+        labels = self.candidates[rng.integers(len(self.candidates))].labels
+        if is_first:
+            labels = recut(view.points, self._duals(view), view.weights, labels, np.arange(k))
+        else:
+            weights = ahead.expected_weights(view.weights, self._watch.latest, rng)
+            labels = ahead.changed(view.reweighted(weights), self._duals(view), labels, k, rng)
+            labels = self._optimum(self.history.reweighted(weights), labels).labels
+        self.candidates.append(self._start(labels))
+        self._rank()
+
+    def _rank(self) -> None:
+        """Keep the best few, but no two that are the same fit."""
+        distinct: list[Candidate] = []
+        for candidate in sorted(self.candidates, key=attrgetter("total")):
+            if not (distinct and self._repeats(candidate, distinct)):
+                distinct.append(candidate)
+        population = self.tuning.population
+        self.candidates = self._keep_ahead(distinct) if self._is_ordered else distinct[:population]
+
+    def _repeats(self, rival: Candidate, better: list[Candidate]) -> bool:
+        if rival.total - better[-1].total <= rival.resolution:
+            return True
+        return self._is_thrifty and any(are_alike(rival.labels, c.labels, self.problem.k) for c in better)
+
+    def _keep_ahead(self, ranked: list[Candidate]) -> list[Candidate]:
+        latest, known = self.history.points[self._watch.latest], self._latest_losses
+        losses = [known[each] if each in known else each.model().loss(latest).mean() for each in ranked]
+        self._latest_losses = dict(zip(ranked, losses, strict=True))
+        totals = np.array([each.total for each in ranked])
+        return [ranked[i] for i in ahead.worth_keeping(totals, np.array(losses), self.tuning.population)]
+
+    def _reseeded(self, history: History, rng: np.random.Generator, fresh: bool) -> Indices:
+        """The leader's labels with up to half of its clusters split anew, or all of them."""
+        moves = self.candidates[0].labels, *draw_clusters(self.problem.k, fresh, rng)
+        return reseed(history.points, self._duals(history), history.weights, history.table, *moves)
+
+    def _view(self) -> History:
+        """The points on which new starts are tried."""
+        return self._sketch.view() if self._is_thrifty else self.history
+
+    def _duals(self, history: History) -> Floats:
+        """What `reseed` measures distances with."""
+        return history.points
+
+    def _refit_growth(self) -> float:
+        return THRIFTY_REFIT_GROWTH if self._is_thrifty else self.tuning.refit_growth
 
     def _starts_in_round(self, t: int) -> float:
         return self.tuning.starts_scale / t
 
-    def _rank(self) -> None:
-        """Keep the best few, but no two that are the same fit."""
-        leader, *rivals = sorted(self.candidates, key=attrgetter("total"))
-        self.candidates = [leader]
-        for rival in rivals:
-            is_distinct = rival.total - self.candidates[-1].total > rival.resolution
-            if is_distinct and len(self.candidates) < self.tuning.population:
-                self.candidates.append(rival)
+    def _like_points(self, loss: float, mean_loss: float) -> float:
+        """How many typical points this one counts as."""
+        return loss / mean_loss if mean_loss > 0 else np.inf if loss else 0.0
 
-    def _propose(self) -> Indices:
-        """Labels to start from."""
-        return self._reseeded(self.history, self._rng, fresh=self._rng.random() < self.tuning.fresh_share)
-
-    def _reseeded(self, history: History, rng: np.random.Generator, fresh: bool) -> Indices:
-        """The leader's labels with up to half of its clusters split anew, or all of them."""
-        k = self.problem.k
-        clusters = rng.permutation(k)[: k if fresh else rng.integers(2, max(2, k // 2) + 1)]
-        return self._split(history, self.candidates[0].labels, clusters, rng)
-
-    def _split(
-        self, history: History, labels: Indices, clusters: Indices, rng: np.random.Generator
-    ) -> Indices:
-        draws = rng.random(len(clusters))
-        return reseed(history.points, history.weights, history.table, labels, clusters, draws)
+    def _take(self, point: Floats, weight: float) -> int:
+        """Take in the point, and return its row."""
+        return self.history.add(point, weight)
 
     def _start(self, labels: Indices) -> Candidate:
         """A new candidate."""
         return self._optimum(self.history, labels)
 
-    def _leader(self) -> Fit:
-        """The best model, with its exact total."""
-        return Fit(self.candidates[0].model(), self.candidates[0].total)
+    def _challenger(self, labels: Indices) -> Candidate | None:
+        """A new candidate, unless a quick look shows that it has no chance."""
+        return self._start(labels)
 
-    @abstractmethod
-    def _take(self, point: Floats, weight: float) -> float:
-        """Take in the point. Returns its cost, as a multiple of that of an average cluster."""
+    def _leader(self) -> Fit:
+        """The best candidate's model, with its exact total."""
+        return Fit(self.candidates[0].model(), self.candidates[0].total)
 
     @abstractmethod
     def _optimum(self, history: History, labels: Indices) -> Candidate:
         """The local optimum that those labels lead to."""
+
+
+def are_alike(one: Indices, other: Indices, k: int) -> bool:
+    """Whether two labellings agree on nearly all points, whatever they call their clusters."""
+    overlaps = np.bincount(one * k + other, minlength=k * k).reshape(k, k)
+    sides = [(each.max(axis=1), each.sum(axis=1)) for each in (overlaps, overlaps.T)]
+    return all(
+        kept.sum() > ALIKE * len(one) and (kept >= ALIKE_IN_EACH * sizes).all() for kept, sizes in sides
+    )

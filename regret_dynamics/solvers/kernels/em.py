@@ -26,9 +26,9 @@ LEAST_SHARE = 10 * np.finfo(np.float64).eps
 
 
 class Groups(NamedTuple):
-    """(n, d) means, (n,) weights, and sums of squared deviations: (n, d), or (n, 0) for plain points.
+    """(n, d) means, (n,) weights, and the first m groups' (m, d) sums of squared deviations.
 
-    The points of a group share one responsibility. A group of weight 0 is absent.
+    The others are plain points. A group's points share one responsibility. A group of weight 0 is absent.
     """
 
     means: Floats
@@ -94,7 +94,7 @@ def maximise(groups: Groups, components: Components, shares: Shares, chosen: Ind
                     offset = points[i, f] - origin[f]
                     first[f] += share * offset
                     second[f] += share * offset * offset
-                for f in range(scatters.shape[1]):
+                for f in range(dimension if i < len(scatters) else 0):
                     second[f] += share / weights[i] * scatters[i, f]
         components.masses[j], mean, variance = mass, components.means[j], components.variances[j]
         if mass > 0:
@@ -116,7 +116,7 @@ def expect(
     (points, weights, scatters), (log_densities, current, fitted) = groups, shares
     k, variances = len(components.masses), components.variances
     fill_log_densities(points[first:], changed, components.means, variances, log_densities[first:])
-    for i in range(first, len(points) if scatters.size else 0):
+    for i in range(first, len(scatters)):
         for j in changed:
             spread = 0.0
             for f in range(scatters.shape[1]):

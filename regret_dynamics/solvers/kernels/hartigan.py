@@ -53,14 +53,16 @@ def squared_distance(point: Floats, other: Floats) -> float:
 
 
 @compiled
-def _shift(point: Floats, weight: float, centres: Floats, masses: Floats, j: int) -> float:
-    """Add weight, which may be negative, to cluster j. Returns the change in the total."""
-    share = weight / (masses[j] + weight)
-    change = share * masses[j] * squared_distance(point, centres[j])
-    for f in range(len(point)):
-        centres[j, f] = centres[j, f] + share * (point[f] - centres[j, f]) if masses[j] else point[f]
+def _shift(points: Floats, i: int, weight: float, centres: Floats, masses: Floats, j: int) -> float:
+    """Add weight, which may be negative, at point i to cluster j. Returns the change in the total."""
+    mass, distance = masses[j], 0.0
+    share = weight / (mass + weight)
+    for f in range(points.shape[1]):
+        gap = points[i, f] - centres[j, f]
+        distance += gap * gap
+        centres[j, f] = centres[j, f] + share * gap if mass else points[i, f]
     masses[j] += weight
-    return change
+    return share * mass * distance
 
 
 @compiled
@@ -73,7 +75,7 @@ def absorb(points: Floats, clusters: Clusters, row: int, weight: float) -> float
             added = masses[j] / (masses[j] + weight) * squared_distance(points[row], centres[j])
             if added < least:
                 least, labels[row] = added, j
-    return _shift(points[row], weight, centres, masses, labels[row])
+    return _shift(points, row, weight, centres, masses, labels[row])
 
 
 @compiled
@@ -86,7 +88,7 @@ def recount(points: Floats, weights: Floats, clusters: Clusters) -> float:
             centres[j, f] = points[0, f]  # an empty cluster repeats a point
     total = 0.0
     for i in range(len(points)):
-        total += _shift(points[i], weights[i], centres, masses, labels[i])
+        total += _shift(points, i, weights[i], centres, masses, labels[i])
     return total
 
 
@@ -94,24 +96,29 @@ def recount(points: Floats, weights: Floats, clusters: Clusters) -> float:
 def follow(points: Floats, weights: Floats, clusters: Clusters, total: float, new: Indices) -> float:
     """Take on the `new` labels, at a cost in proportion to the points that move. Returns the total."""
     labels, centres, masses = clusters
-    movers = np.flatnonzero(labels[: len(new)] != new)
+    movers: Indices = np.flatnonzero(labels[: len(new)] != new)
     is_precise, highest = len(movers) < MOST_MOVERS * len(new), total
     for i in movers:
         is_precise = is_precise and masses[labels[i]] > weights[i] * (1 + LEAST_WEIGHT_LEFT)
         if is_precise:
-            total += _shift(points[i], weights[i], centres, masses, new[i])
+            total += _shift(points, i, weights[i], centres, masses, new[i])
             highest = max(highest, total)
-            total += _shift(points[i], -weights[i], centres, masses, labels[i])
+            total += _shift(points, i, -weights[i], centres, masses, labels[i])
         labels[i] = new[i]
     return total if is_precise and total >= LEAST_TOTAL_LEFT * highest else recount(points, weights, clusters)
 
 
 @compiled
-def sweep(points: Floats, weights: Floats, clusters: Clusters, rows: Indices, margins: Floats) -> float:
-    """Move these rows until none gains. Returns the gain; `margins` gets how far each is from moving."""
+def sweep(
+    points: Floats, weights: Floats, clusters: Clusters, rows: Indices, margins: Floats, passes: int
+) -> float:
+    """Move these rows until none gains, or for so many passes.
+
+    Returns the gain. `margins` gets how far each row is from moving.
+    """
     labels, centres, masses = clusters
     gain, place, quiet = 0.0, -1, 0
-    for _ in range(MAX_SWEEPS * len(rows)):
+    for _ in range(passes * len(rows)):
         if quiet == len(rows):
             break
         place = place + 1 if place + 1 < len(rows) else 0
@@ -131,8 +138,8 @@ def sweep(points: Floats, weights: Floats, clusters: Clusters, rows: Indices, ma
                 staying = distance * masses[j] / (masses[j] - weight)
         margins[i] = abs(leaving**0.5 - staying**0.5)
         if leaving < staying * GAIN:
-            gain -= _shift(points[i], -weight, centres, masses, own)
-            gain -= _shift(points[i], weight, centres, masses, target)
+            gain -= _shift(points, i, -weight, centres, masses, own)
+            gain -= _shift(points, i, weight, centres, masses, target)
             labels[i], quiet = target, 0
     return gain
 

@@ -1,21 +1,28 @@
 """Where a search starts.
 
-k-means++ has two forms, which benchmarks/bench_forms.py compares. `plus_plus_start` takes any divergence,
-a reader's included, so it cannot be compiled. `reseed` is compiled, for the searches that start thousands of
-times under the squared distance.
+k-means++ has two forms, which benchmarks/bench_forms.py compares. `plus_plus_start` is the estimators':
+greedy, and under the divergence itself. `reseed` is compiled, for searches that start thousands of times.
 """
 
 import numpy as np
 
 from regret_dynamics.checks import Floats, Indices
 from regret_dynamics.compiled import compiled
+from regret_dynamics.models import Divergence
 from regret_dynamics.solvers.bregman.sample import TIE, Sample
+from regret_dynamics.solvers.kernels.intervals import best_edges
 
 Random = np.random.Generator | np.random.RandomState
 
 # A 0 in one point is weak evidence that its cluster's mean is 0, so a seed leaves the domain's edge
 # by this share of the way to the data's mean.
 SEED_SHRINKAGE = 0.1
+AXIS_STEPS = 3  # of power iteration, which is quick just when one axis is much the longest
+
+
+def off_edge_seeds(points: Floats, mean: Floats, divergence: Divergence) -> Floats:
+    on_edge = (points == divergence.low) | (points == divergence.high)
+    return np.where(on_edge, points + SEED_SHRINKAGE * (mean - points), points)
 
 
 def uniform_start(sample: Sample, k: int, rng: Random) -> Floats:
@@ -34,8 +41,7 @@ def plus_plus_start(sample: Sample, k: int, rng: Random) -> Floats:
     def draw(chances: Floats, count: int) -> Floats:
         cumulative = np.cumsum(chances[order])
         seeds = points[order[np.searchsorted(cumulative, rng.random(count) * cumulative[-1])]]
-        on_edge = (seeds == divergence.low) | (seeds == divergence.high)
-        return np.where(on_edge, seeds + SEED_SHRINKAGE * (mean - seeds), seeds)
+        return off_edge_seeds(seeds, mean, divergence)
 
     centres = [draw(weights, 1)[0]]
     nearest = sample.assign(centres[0][None])[1]
@@ -52,13 +58,26 @@ def plus_plus_start(sample: Sample, k: int, rng: Random) -> Floats:
 STARTS = {"k-means++": plus_plus_start, "uniform": uniform_start}
 
 
+def draw_clusters(k: int, every: bool, rng: np.random.Generator) -> tuple[Indices, Floats]:
+    """The last two arguments of `reseed`: every cluster, or from two to half of them."""
+    clusters = rng.permutation(k)[: k if every else rng.integers(2, max(2, k // 2) + 1)]
+    return clusters, rng.random(len(clusters))
+
+
 @compiled
 def reseed(
-    points: Floats, weights: Floats, table: Floats, labels: Indices, clusters: Indices, draws: Floats
+    points: Floats,
+    duals: Floats,
+    weights: Floats,
+    table: Floats,
+    labels: Indices,
+    clusters: Indices,
+    draws: Floats,
 ) -> Indices:
     """A copy of `labels` in which the points of `clusters` are pooled, and split again by k-means++.
 
-    `draws` has a uniform number for each of them. Distances are read from `table`, unless it is empty.
+    `draws` has a uniform number for each of them. Distances are read from `table`. If that is empty, they
+    are ⟨x − y, x* − y*⟩ for the `duals` x*: squared if x* is x, and d(x, y) + d(y, x) if it is ∇φ(x).
     """
     members, count = np.empty(len(points), np.int64), 0
     for i in range(len(points)):
@@ -81,7 +100,33 @@ def reseed(
             else:
                 distance = 0.0
                 for f in range(points.shape[1]):
-                    distance += (points[i, f] - points[seed, f]) ** 2
+                    distance += (points[i, f] - points[seed, f]) * (duals[i, f] - duals[seed, f])
             if distance < nearest[place]:
                 nearest[place], result[i] = distance, clusters[turn]
     return result
+
+
+def longest_axis(offsets: Floats) -> Floats:
+    """About the first principal axis of (n, d) offsets that are not all 0, with a largest entry of ±1."""
+    offsets = offsets / 2.0 ** np.frexp(np.abs(offsets).max())[1]  # or tiny ones would square to 0
+    axis = offsets[np.einsum("if,if->i", offsets, offsets).argmax()]
+    for _ in range(AXIS_STEPS):
+        axis = offsets.T @ (offsets @ (axis / np.abs(axis).max()))
+    return axis / np.abs(axis).max()
+
+
+def recut(points: Floats, duals: Floats, weights: Floats, labels: Indices, clusters: Indices) -> Indices:
+    """A copy of `labels` in which the points of `clusters` are pooled, and cut best along their longest axis.
+
+    Clusters in a row must all shift at once to gain, which neither single moves nor random seeds achieve.
+    """
+    labels, rows = labels.copy(), np.flatnonzero(np.isin(labels, clusters))
+    if len(rows) <= len(clusters):
+        return labels
+    axis = longest_axis(offsets := points[rows] - points[rows].mean(axis=0))
+    order = np.argsort(along := offsets @ axis)
+    # Under a divergence a step's length depends on where it is taken.
+    places = np.append(0, np.sqrt(np.diff(along[order]) * np.diff(np.sort(duals[rows] @ axis))).cumsum())
+    edges = best_edges(places, weights[rows[order]], len(clusters))
+    labels[rows[order]] = np.repeat(clusters, np.diff(edges))
+    return labels

@@ -1,0 +1,57 @@
+"""Whether a stream is out of random order, which is when a warm search falls behind.
+
+In a random order the latest points are no nearer to a new point than any others are. So each round compares
+the two, and running means keep the score: about 0 for any distribution, and 1 on a sorted stream.
+"""
+
+import numpy as np
+
+from regret_dynamics.checks import Floats, Indices
+from regret_dynamics.compiled import compiled
+from regret_dynamics.solvers.kernels.hartigan import squared_distance
+
+# Points on each side of a comparison: enough for the latest to include one from the new point's cluster.
+SIDE = 8
+# Rounds that the two means remember. The short one catches a switch, and the long one a slow drift.
+SHORT_MEMORY, LONG_MEMORY = 16, 256
+# A mean's standard deviation in a random order is about 0.65 / √memory, so this is over 3.5 of those.
+THRESHOLD = 2.3
+# Over five, which a random order hardly ever reaches: for when a false alarm would be dear.
+SURE_THRESHOLD = 3.5
+GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples spread evenly, with no random numbers
+
+
+class OrderWatch:
+    def __init__(self) -> None:
+        self._rows, self._seen = np.empty(2 * SIDE, np.int64), 0
+        self._short, self._long = 0.0, 0.0
+
+    @property
+    def latest(self) -> Indices:
+        """The rows of the last few points."""
+        return self._rows[self._seen - SIDE : self._seen]
+
+    def score(self, points: Floats, row: int) -> float:
+        """Note that `points[row]` has arrived, and say how ordered the stream now looks."""
+        if self._seen == len(self._rows):
+            self._rows = np.tile(self._rows, 2)
+        self._rows[self._seen] = row
+        if self._seen >= 2 * SIDE:
+            score = _latest_are_nearer(points, self._rows, self._seen)
+            self._short += (score - self._short) / SHORT_MEMORY
+            self._long += (score - self._long) / LONG_MEMORY
+        self._seen += 1
+        return max(abs(self._short) * SHORT_MEMORY**0.5, abs(self._long) * LONG_MEMORY**0.5)
+
+
+@compiled
+def _latest_are_nearer(points: Floats, rows: Indices, now: int) -> float:
+    """From −1 to 1: whether the latest points beat as many earlier ones, by their nearest and on average."""
+    new, least_latest, least_earlier, lead = points[rows[now]], np.inf, np.inf, 0.0
+    for turn in range(SIDE):
+        spread = int((turn + now * GOLDEN_RATIO % 1) / SIDE * (now - SIDE))
+        latest = squared_distance(new, points[rows[now - 1 - turn]])
+        earlier = squared_distance(new, points[rows[spread]])
+        least_latest, least_earlier = min(least_latest, latest), min(least_earlier, earlier)
+        lead += earlier - latest
+    return (np.sign(least_earlier - least_latest) + np.sign(lead)) / 2

@@ -1,0 +1,86 @@
+"""The fast solver on streams that are not in random order."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy.special import kl_div
+
+from regret_dynamics import read_table, run_regret
+from regret_dynamics.learners import brief, make_learner
+from regret_dynamics.paths import DATA
+from regret_dynamics.solvers import history
+from regret_dynamics.solvers.fast.order import THRESHOLD, OrderWatch
+
+
+def noise(size):
+    return np.random.default_rng(0).normal(size=size)
+
+
+STREAMS = {
+    "drift": (noise(500) + np.arange(500) / 30, 10),
+    "sorted": (np.sort(noise(500)), 5),
+    "penguins": (np.sort(read_table(DATA / "penguins.csv").points[:, 3]), 3),
+    "regimes": (noise(600) + np.repeat([0, 9, -4, 3, 14, -9], 100), 6),
+    "few values": (np.sort(np.random.default_rng(0).integers(30, size=600)).astype(float), 6),
+    "walk": (noise(500).cumsum(), 8),
+}
+
+
+@pytest.mark.parametrize("dimension", [3, 20])
+@pytest.mark.parametrize("name", STREAMS)
+def test_along_a_line_regret_is_near_the_exact_solvers_and_never_falls(name, dimension):
+    values, k = STREAMS[name]
+    direction = noise(dimension) / np.linalg.norm(noise(dimension))
+    exact = run_regret(values[:, None], k, solver="exact").regret[-1]
+    regret = run_regret(1 + values[:, None] * direction, k).regret
+    assert regret[-1] == pytest.approx(exact, rel=0.1)
+    assert np.diff(regret).min() > -1e-9 * exact
+
+
+def test_a_wide_stream_gives_up_its_shortcuts_once_it_is_seen_to_drift(monkeypatch):
+    monkeypatch.setattr(history, "TABLE_UP_TO_POINTS", 256)
+    values, k = STREAMS["drift"]
+    exact = run_regret(values[:, None], k, solver="exact").regret[-1]
+    assert run_regret(values[:, None] * np.full(70, 70**-0.5), k).regret[-1] == pytest.approx(exact, rel=0.1)
+
+
+def test_ftrls_anchors_do_not_pass_for_an_ordered_stream():
+    learner = make_learner("ftrl", brief(3, 20, bounds=(-30, 30)))
+    for point in noise((200, 20)):
+        learner.learn(point)
+        assert not learner._solver._is_ordered
+
+
+def test_a_drift_in_the_plane_is_near_a_much_harder_search():
+    points = noise((300, 2)) + np.outer(np.arange(300) / 15, [1, 0.5])
+    usual, hard = (run_regret(points, 6, solver_options={"effort": each}).regret[-1] for each in (1, 6))
+    assert usual == pytest.approx(hard, rel=0.1)
+
+
+def test_on_sorted_counts_the_poisson_comparator_is_the_best_split():
+    values = np.sort(np.random.default_rng(0).gamma(3, 10, 120))
+    run = run_regret(values[:, None], 3, divergence="poisson")
+    for t in (60, 90, 120):
+        splits = (np.split(values[:t], cuts) for cuts in combinations(range(1, t), 2))
+        least = min(sum(kl_div(part, part.mean()).sum() for part in split) for split in splits)
+        assert run.best[t - 1] - least == pytest.approx(0, abs=0.02 * run.regret[t - 1])
+
+
+@pytest.mark.parametrize("options", [{}, {"model": "gmm-diag"}, {"divergence": "poisson"}], ids=str)
+def test_regret_does_not_fall_in_the_round_after_the_warm_up(options):
+    points = np.random.default_rng(6).normal(size=(53, 5)) + 5
+    assert np.diff(run_regret(points, 50, **options).regret).min() > -1e-9
+
+
+@pytest.mark.parametrize("draw", [np.random.Generator.normal, np.random.Generator.exponential])
+@pytest.mark.parametrize("dimension", [1, 30])
+def test_the_watch_tells_a_sorted_stream_from_its_shuffle(draw, dimension):
+    points = draw(np.random.default_rng(0), size=(5000, dimension)) * 0.5 ** np.arange(dimension)
+
+    def share_seen_as_ordered(stream):
+        watch = OrderWatch()
+        return np.mean([watch.score(stream, row) > THRESHOLD for row in range(len(stream))])
+
+    assert share_seen_as_ordered(points) < 0.005
+    assert share_seen_as_ordered(points[points[:, 0].argsort()]) > 0.8
