@@ -4,6 +4,7 @@ PYTHON ?= python3
 # make reproduce NOTEBOOKS="04 05" ARGS="-p seed 1"
 NOTEBOOKS ?=
 ARGS ?=
+STUDIES ?=
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
@@ -12,7 +13,7 @@ export JUPYTER_PREFER_ENV_PATH := 1
 # One store of compiled code, for the checkout and for the copies of it that the tests install.
 export NUMBA_CACHE_DIR ?= $(CURDIR)/.venv/numba
 
-.PHONY: reproduce setup lab refresh book bench test lint test-unit test-notebooks test-install test-browser
+.PHONY: reproduce setup lab refresh studies book bench test lint test-unit test-notebooks test-install test-browser
 .NOTPARALLEL:
 
 reproduce: setup
@@ -25,6 +26,9 @@ lab: setup
 
 refresh: setup
 	$(BIN)/python -m scripts.refresh $(NOTEBOOKS)
+
+studies: setup
+	$(BIN)/python -m scripts.studies $(STUDIES)
 
 book: .venv/.installed-book
 	rm -rf book

@@ -1,9 +1,6 @@
-"""The fast solver against the report's protocol on MNIST, and how its time and memory grow. One thread."""
+"""The fast solver against the report's protocol on MNIST. One thread."""
 
-import resource
-import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,7 +13,6 @@ TIMED_ROUNDS = range(50, HORIZON, 100)  # the middle of each tenth of the stream
 CHECKED_ROUNDS = [20, 50, 100, 200, 500, 1000]
 # model: (least speed-up, most that `best` may exceed the comparator's total, as a share of its size)
 TARGETS = {"kmeans": (100, 0.002), "gmm-spherical": (15, 0.003), "gmm-diag": (15, 0.003)}
-SIZES = {"mnist": 500, "wellsep3": 2000}
 
 
 def timed(function, *arguments, **options):
@@ -50,34 +46,7 @@ def against_the_protocol(model):
     )
 
 
-def seconds_and_peak_megabytes(name, horizon, model):
-    stream = load_dataset(name, horizon)
-    with threadpool_limits(1):
-        run_regret(stream.points[:300], stream.k, model, progress=False)
-        seconds, _ = timed(run_regret, stream.points, stream.k, model, progress=False)
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
-
-
-def growth_with_the_horizon():
-    print("At T and 10 T: time, and the peak memory of the whole process (target under 1,000 MB)")
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh_process:
-        for name, horizon in SIZES.items():
-            for model in TARGETS:
-                (short, small), (long, large) = (
-                    fresh_process.submit(seconds_and_peak_megabytes, name, size, model).result()
-                    for size in (horizon, 10 * horizon)
-                )
-                print(
-                    f"  {name}, {model}: T={horizon:,} {short:.2f} s, {small:.0f} MB; "
-                    f"T={10 * horizon:,} {long:.1f} s, {large:.0f} MB; {long / short:.0f} times the time",
-                    flush=True,
-                )
-
-
 if __name__ == "__main__":
-    growth_with_the_horizon()  # first, because a child's peak memory starts from its parent's
     with threadpool_limits(1):
         for each in TARGETS:
             against_the_protocol(each)

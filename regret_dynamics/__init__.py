@@ -7,8 +7,10 @@ __all__ = [
     "BregmanKMeans",
     "BregmanPowerKMeans",
     "IncrementalClustering",
+    "audit",
     "counterexample",
     "load_dataset",
+    "load_run",
     "read_table",
     "run_orders",
     "run_regret",
@@ -17,8 +19,10 @@ __all__ = [
 if TYPE_CHECKING:
     from regret_dynamics.estimators.bregman import BregmanKMeans, BregmanPowerKMeans
     from regret_dynamics.estimators.incremental import IncrementalClustering
+    from regret_dynamics.measure.comparator import audit
     from regret_dynamics.measure.orders import run_orders
     from regret_dynamics.measure.regret import run_regret
+    from regret_dynamics.measure.run import load_run
     from regret_dynamics.streams.adversary import counterexample
     from regret_dynamics.streams.datasets import load_dataset
     from regret_dynamics.streams.tables import read_table
@@ -28,8 +32,10 @@ else:
         "BregmanKMeans": "estimators.bregman",
         "BregmanPowerKMeans": "estimators.bregman",
         "IncrementalClustering": "estimators.incremental",
+        "audit": "measure.comparator",
         "counterexample": "streams.adversary",
         "load_dataset": "streams.datasets",
+        "load_run": "measure.run",
         "read_table": "streams.tables",
         "run_orders": "measure.orders",
         "run_regret": "measure.regret",

@@ -51,9 +51,8 @@ def as_points(points: ArrayLike, name: str = "points") -> Floats:
     if array.ndim != 2:
         remedy = " For one feature, use reshape(-1, 1)." if array.ndim == 1 else ""
         raise ValueError(f"{name} must be 2-D, of shape (rows, features), not {array.shape}.{remedy}")
-    usable = np.abs(array) <= LARGEST_VALUE
-    if not usable.all():
-        row, column = np.argwhere(~usable)[0]
+    if not -LARGEST_VALUE <= array.min() <= array.max() <= LARGEST_VALUE:
+        row, column = np.argwhere(~(np.abs(array) <= LARGEST_VALUE))[0]
         value = array[row, column]
         cause = (
             "NaN"

@@ -5,9 +5,9 @@ import pytest
 from sklearn.datasets import load_wine
 from sklearn.preprocessing import minmax_scale
 
-from regret_dynamics import load_dataset
+from regret_dynamics import load_dataset, run_orders
 from regret_dynamics.paths import DATA
-from regret_dynamics.streams.datasets import GAUSSIAN_MEANS
+from regret_dynamics.streams.datasets import GAUSSIAN_MEANS, ShortStreamWarning
 
 
 @pytest.mark.parametrize(
@@ -40,10 +40,27 @@ def test_mnist_is_the_documented_file_drawn_without_replacement():
     assert hashlib.sha256((DATA / "mnist.npz").read_bytes()).hexdigest() in (DATA / "README.md").read_text(
         "utf-8"
     )
-    stream = load_dataset("mnist", horizon=9999)
+    with pytest.warns(ShortStreamWarning, match="5,000 points.*9,999.*mnist-full"):
+        stream = load_dataset("mnist", horizon=9999)
     assert len({point.tobytes() for point in stream.points}) == 5000
     assert np.bincount(stream.labels).tolist() == [500] * 10
     assert not stream.points[:, 0].any()
+
+
+def test_all_of_mnist_is_the_original_training_set():
+    assert hashlib.sha256((DATA / "mnist_full.npz").read_bytes()).hexdigest() in (
+        DATA / "README.md"
+    ).read_text("utf-8")
+    stream = load_dataset("mnist-full", 60_000, scale=False)
+    assert (stream.points.shape, stream.points.sum(), stream.k) == ((60_000, 784), 1_567_298_545, 10)
+    assert np.bincount(stream.labels)[[0, 1, 9]].tolist() == [5923, 6742, 5949]
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_a_horizon_that_was_asked_for_warns_when_the_set_ends_first():
+    assert len(load_dataset("iris").points) == len(run_orders("iris", 2, jobs=2)[0].t) == 150
+    with pytest.warns(ShortStreamWarning, match="150 points"):
+        run_orders("iris", 2, horizon=1000, jobs=2)
 
 
 @pytest.mark.parametrize("name", GAUSSIAN_MEANS)

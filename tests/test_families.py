@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 from scipy.special import kl_div
 
-from regret_dynamics import run_orders, run_regret
+from regret_dynamics import audit, run_orders, run_regret
 from regret_dynamics.learners import LEARNERS, brief, make_learner
 from regret_dynamics.models import CentreFamily, Centres
 from regret_dynamics.models.divergences import Gaussian
@@ -148,3 +148,20 @@ def test_a_refusal_says_what_the_model_lacks(solver, learner, message, monkeypat
 def test_a_family_given_as_an_object_needs_no_line_in_a_table():
     (run,) = run_orders("iris", 1, 30, jobs=1, k=1, model=MEDIANS, solver="exact")
     assert isinstance(run.final_model, Median)
+
+
+@pytest.mark.parametrize("extend", [lambda table, more: table | more, lambda table, more: {**table, **more}])
+def test_k_means_with_one_more_solver_is_still_k_means(extend, monkeypatch):
+    monkeypatch.setitem(MODELS, "kmeans", extend(MODELS["kmeans"], {"mine": MODELS["kmeans"]["hard"]}))
+    for options in ({"solver": "mine"}, {"learner": "hedge", "bounds": (0, 150)}, {"divergence": "poisson"}):
+        assert isinstance(run_regret(counts(9), 2, **options).final_model, Centres)
+
+
+def test_an_audit_gives_a_readers_solver_its_options():
+    class Needy(MedianSolver):
+        def __init__(self, problem, seed, steps):
+            super().__init__(problem, seed)
+
+    family = CentreFamily({"mine": Needy}, Median)
+    run = run_regret(counts(9), 1, family, solver="mine", solver_options={"steps": 3}, audit=True)
+    assert run.audited[9] == run.best[-1] == audit(counts(9), run, model=family)["audited"].iloc[-1]

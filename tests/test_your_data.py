@@ -149,6 +149,8 @@ def test_clusters_take_the_colour_of_the_label_that_they_match():
         ({"horizon": 2}, "horizon must be"),
         ({"reg_covar": -1}, "reg_covar must be a positive number"),
         ({"shuffle": "maybe"}, "shuffle must be True or False"),
+        ({"solver": "quick"}, "Unknown solver"),
+        ({"solver": "exact", "effort": 2}, "effort is a setting of the fast"),
         ({"learner": "flt"}, "Choose from: ftl"),
         ({"divergence": "gamma"}, "row 2, column 'x'.*These fit: gaussian"),
         ({"divergence": "binomial"}, "needs n_trials"),
@@ -178,7 +180,8 @@ def test_each_other_parameter_changes_what_is_saved(notebook):
         "model": "gmm-diag",
         "reg_covar": 1,
     }
-    apart = {"scale": True, "divergence": "poisson"}  # these do not go with counts, or with a mixture
+    # These do not go with counts or a mixture, or need a hard problem to show.
+    apart = {"scale": True, "divergence": "poisson", "solver": "hard", "effort": 1e-3}
     defaults = read(NOTEBOOKS / "08_your_data.ipynb").defaults
     assert {*changes, *apart, *read_table.__kwdefaults__, "output_dir"} == set(defaults)
     counts = (BLOBS + 20).round().assign(z=CLASSES[::-1] + 1, kind=CLASSES)

@@ -6,13 +6,12 @@ from io import BytesIO
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 from IPython.display import HTML, Image, display
 from matplotlib.figure import Figure
 
 from helpers.display.style import use_style
-from regret_dynamics.claims import COLUMNS, Claim, verdict
+from regret_dynamics.claims import COLUMNS, Claim, Outcome, verdict
 from regret_dynamics.files import replacing, write_csv
 
 
@@ -49,10 +48,10 @@ class Report:
         paper: object,
         measured: object,
         rule: str,
-        holds: bool | np.bool_,
+        holds: Outcome,
         comparable: bool = True,
     ) -> None:
-        """Record a claim. `holds` is `rule` applied to the measurement. A second call replaces it."""
+        """Record a claim. `holds` is `rule` applied to the measurement, or None if it cannot decide."""
         outcome = verdict(holds, comparable)
         self._claims[id] = Claim(id, self.notebook, source, claim, str(paper), str(measured), rule, outcome)
         write_csv(self.claims(), self.folder / "claims" / f"{self.notebook}.csv")

@@ -8,7 +8,7 @@ import time
 
 import pandas as pd
 
-from regret_dynamics.claims import COLUMNS
+from regret_dynamics.claims import COLUMNS, MISPRINT
 
 _LOGGED_BAR_SECONDS = 20
 
@@ -52,5 +52,9 @@ def format_verdicts(claims: pd.DataFrame) -> str:
         settings = [f"{name}={value}" for name, value in zip(varied, values, strict=True) if value]
         lines += ["", " ".join([notebook, *settings])]
         lines += [f"  {row.verdict:<15} {row.id}: {row.measured}" for row in group.itertuples()]
-    counts = ", ".join(f"{verdict} {count}" for verdict, count in claims["verdict"].value_counts().items())
-    return "\n".join([*lines, "", f"Verdicts: {counts}."])
+    is_misprint = claims["source"].str.startswith(MISPRINT)
+    counts = ", ".join(
+        f"{verdict} {n}" for verdict, n in claims["verdict"][~is_misprint].value_counts().items()
+    )
+    apart = f" Misprints, counted apart: {is_misprint.sum()}." if is_misprint.any() else ""
+    return "\n".join([*lines, "", f"Verdicts: {counts}.{apart}"])

@@ -34,7 +34,11 @@ def checksum(path: Path) -> str:
 def installation() -> dict[str, str]:
     """The versions, code and bundled data that every notebook depends on."""
     code = [*PACKAGE.glob("**/*.py"), *PACKAGE.with_name("helpers").glob("**/*.py")]
-    data = [path for path in DATA.glob("[!.]*") if path.is_file() and path.suffix != ".md"]
+    data = [
+        path
+        for path in (*DATA.glob("[!.]*"), *DATA.glob("studies/[!.]*"))
+        if path.is_file() and path.suffix != ".md"
+    ]
     return {
         **package_versions(),
         "python": ".".join(platform.python_version_tuple()[:2]),

@@ -106,9 +106,7 @@ class _BregmanClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clus
     def _checked_points(self, X: ArrayLike, divergence: Divergence, reset: bool) -> Floats:
         X = dense(X, "X")
         points = validate_data(self, X, dtype=np.float64, order="C", reset=reset, ensure_all_finite=False)
-        if not -LARGEST_VALUE <= points.min() <= points.max() <= LARGEST_VALUE:
-            as_points(points, "X")  # finds the cell and raises
-        divergence.check(points, getattr(self, "feature_names_in_", None), "X")
+        divergence.check(as_points(points, "X"), getattr(self, "feature_names_in_", None), "X")
         return points
 
     def _new_sample(self, X: ArrayLike) -> Sample:

@@ -68,10 +68,23 @@ class Growth:
             return self.law
         return f"{'faster' if self.exponent > EXPONENTS[self.law] else 'slower'} than {self.law}"
 
+    @property
+    def interval(self) -> str:
+        return (
+            "unreadable"
+            if np.isnan(self.exponent)
+            else f"{self.exponent:.2f} [{self.low:.2f}, {self.high:.2f}]"
+        )
+
     def __str__(self) -> str:
         if np.isnan(self.exponent):
             return "no early growth to compare with: undecided"
-        return f"α = {self.exponent:.2f} [{self.low:.2f}, {self.high:.2f}]: {self.verdict}"
+        # Regret that grows faster is worse, though "faster" sounds like praise.
+        return f"α = {self.interval}: {self.verdict.replace('faster', 'worse').replace('slower', 'better')}"
+
+
+def default_rounds(horizon: int) -> tuple[int, int, int]:
+    return round(horizon / 16), round(horizon / 4), horizon
 
 
 def growth_of(curves: ArrayLike, rounds: tuple[int, int, int] | None = None) -> Growth:
@@ -83,7 +96,7 @@ def growth_of(curves: ArrayLike, rounds: tuple[int, int, int] | None = None) -> 
     """
     curves = as_points(curves, "curves")
     horizon = curves.shape[1]
-    chosen = rounds or (round(horizon / 16), round(horizon / 4), horizon)
+    chosen = rounds or default_rounds(horizon)
     first, middle, last = (whole_number(t, "each round", least=0) for t in chosen)
     if not 0 < first < middle < last <= horizon:
         raise ValueError(

@@ -11,10 +11,11 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import threadpool_limits
 
 from regret_dynamics.checks import Floats, look_up, seed_number, size_that_fits, whole_number
-from regret_dynamics.measure.regret import RegretRun, choose_rounds, run_regret
+from regret_dynamics.measure.regret import choose_rounds, run_regret
+from regret_dynamics.measure.run import RegretRun
 from regret_dynamics.progress import announce_duration, progress_bar
 from regret_dynamics.solvers import Problem, make_solver
-from regret_dynamics.streams.datasets import DATASETS, Stream, load_dataset
+from regret_dynamics.streams.datasets import ALL_DATASETS, REPORTS_HORIZON, Stream, load_dataset
 
 Result = TypeVar("Result")
 
@@ -40,7 +41,7 @@ def _with_warnings(task: Callable[[], Result]) -> tuple[Result, list[tuple[type[
 def run_orders(
     dataset: str | Callable[[int, int], Stream],
     orders: int = 10,
-    horizon: int = 1000,
+    horizon: int = REPORTS_HORIZON,
     seed: int = 0,
     jobs: int = -1,
     **options: Any,
@@ -51,9 +52,10 @@ def run_orders(
     """
     label = dataset if isinstance(dataset, str) else "orders"
     if not callable(dataset):
-        look_up(DATASETS, dataset, "data set")
+        look_up(ALL_DATASETS, dataset, "data set")
         dataset = partial(load_dataset, dataset)
-    first, horizon = seed_number(seed), whole_number(horizon, "horizon")
+    first = seed_number(seed)
+    whole_number(horizon, "horizon")
     seeds = range(first, first + size_that_fits(orders, "orders", bytes_each=RUN_BYTES))
     if options.get("solver") == "sklearn":
         seconds = _one_order_seconds(dataset(horizon, first), options) * ceil(
@@ -64,8 +66,8 @@ def run_orders(
 
 
 def regret_curves(runs: Sequence[RegretRun], comparator: str = "regret") -> Floats:
-    """The runs' `regret` or `regret_vs_final`, shape (runs, T)."""
-    return np.array([getattr(run, comparator) for run in runs])
+    """The runs' `regret` or `regret_vs_final`, shape (runs, T). A thinned run's is filled in linearly."""
+    return np.array([np.interp(np.arange(1, run.t[-1] + 1), run.t, getattr(run, comparator)) for run in runs])
 
 
 def _one_order_seconds(stream: Stream, options: dict[str, Any]) -> float:

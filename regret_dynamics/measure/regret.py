@@ -1,8 +1,9 @@
 """The predict, score, learn loop, and the regret that it measures (notebook 01)."""
 
 import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from importlib.metadata import distributions
 from typing import Any
 
 import numpy as np
@@ -13,44 +14,11 @@ from regret_dynamics.checks import Floats, Indices, Options, as_points, whole_nu
 from regret_dynamics.learners import FollowTheLeader, brief, make_learner
 from regret_dynamics.learners.base import Bounds
 from regret_dynamics.learners.outside import Refereed
-from regret_dynamics.models import Family, Model
+from regret_dynamics.measure.comparator import audited_totals, checksum
+from regret_dynamics.measure.run import RegretRun
+from regret_dynamics.models import Family
 from regret_dynamics.progress import announce_duration, progress_bar
 from regret_dynamics.solvers import make_solver
-
-
-@dataclass(frozen=True, eq=False)
-class RegretRun:
-    """One pass over a stream. The float arrays have length T, and round t is index t - 1.
-
-    Attributes
-    ----------
-    loss : what the learner paid; 0 in the warm-up, the first k rounds.
-    best : the lowest total loss that the solver found on the first t points.
-    regret : the loss since the warm-up, less the growth of `best` since the warm-up.
-    regret_vs_final : the loss since the warm-up, less that of `final_model` on the same rounds.
-    final_model : the best model found on all T points.
-    comparator_rounds : the rounds at which `best` had the solver's full search. These are all the rounds
-        from k on, except with the `sklearn` solver, whose other rounds hold the online solver's total.
-    records : what `record` returned for the model played in each of the rounds k + 1 to T.
-    """
-
-    loss: Floats
-    best: Floats
-    regret: Floats
-    regret_vs_final: Floats
-    final_model: Model
-    comparator_rounds: Indices
-    records: list[Any]
-
-    @property
-    def t(self) -> Indices:
-        return np.arange(1, len(self.loss) + 1)
-
-    def to_frame(self) -> pd.DataFrame:
-        """One row a round, with the columns t, loss, best, regret and regret_vs_final."""
-        return pd.DataFrame(
-            {name: getattr(self, name) for name in ("t", "loss", "best", "regret", "regret_vs_final")}
-        )
 
 
 def run_regret(
@@ -70,6 +38,7 @@ def run_regret(
     comparator_rounds: Iterable[int] | None = None,
     record: Callable[[Any], Any] | None = None,
     progress: bool = True,
+    audit: bool = False,
 ) -> RegretRun:
     """Play a learner on a stream, and measure its regret. The points are never rescaled.
 
@@ -92,6 +61,7 @@ def run_regret(
         from T/16 on. Rounds k and T are always included. The other solvers do their best at every round.
     record : called with the model played in each round; the results are kept in `records`.
     progress : show a time estimate and a progress bar for long runs.
+    audit : also run `audit` with its defaults, and keep its totals in `audited`.
     """
     stream = as_points(points)
     briefing = brief(
@@ -130,7 +100,43 @@ def run_regret(
     regret = np.cumsum(loss) - (best - best[k - 1])
     excess = loss - fit.model.loss(stream)
     regret[:k] = excess[:k] = 0
-    return RegretRun(loss, best, regret, np.cumsum(excess), fit.model, thorough, records)
+    options = {"learner_options": learner_options, "solver_options": solver_options, "bounds": bounds}
+    settings = {
+        **{"k": k, "model": model, "learner": learner, "solver": solver, "seed": briefing.seed},
+        **{
+            "reg_covar": problem.reg_covar,
+            "divergence": divergence,
+            "n_trials": n_trials,
+            "options": options,
+        },
+        **{"points_sha256": checksum(stream), "versions": _versions()},
+    }
+    del player, own_solver, hindsight  # the audit needs their memory
+    audited = audited_totals(stream, briefing, None, 1.0, 0, progress) if audit else {}
+    return RegretRun(
+        loss, best, regret, np.cumsum(excess), fit.model, thorough, records, _plain(settings), audited
+    )
+
+
+@cache
+def _versions() -> dict[str, str]:
+    names = "regret-dynamics", "numba", "numpy", "scikit-learn", "scipy"
+    return {
+        name: each.version for name in names for each in distributions(name=name)
+    }  # a bare clone has none
+
+
+def _plain(value: Any) -> Any:
+    """The value as JSON can hold it, with any other object given by the name of its class."""
+    if isinstance(value, Mapping) and not isinstance(value, Family):
+        return {str(name): _plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, np.ndarray | np.generic | pd.Series):
+        return _plain(value.tolist())
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return f"<{(value if isinstance(value, type) else type(value)).__name__}>"
 
 
 def _check_enough_points(stream: Floats, k: int) -> None:

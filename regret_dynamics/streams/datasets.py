@@ -1,5 +1,7 @@
 """The six natural data sets, scaled and sampled as in §6.1 of the report (notebook 04)."""
 
+import warnings
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -43,8 +45,8 @@ def _gaussian_clusters(name: str, horizon: int, rng: np.random.Generator) -> Lab
 
 
 @cache
-def _mnist() -> Labelled:
-    with np.load(DATA / "mnist.npz") as file:
+def _mnist(name: str) -> Labelled:
+    with np.load(DATA / f"{name}.npz") as file:
         return file["images"], file["labels"].astype(np.int64)
 
 
@@ -55,24 +57,45 @@ DATASETS: dict[str, tuple[Source, int]] = {
     "wellsep4": (partial(_gaussian_clusters, "wellsep4"), 3),
     "iris": (lambda horizon, rng: load_iris(return_X_y=True), 3),
     "wine": (lambda horizon, rng: load_wine(return_X_y=True), 3),
-    "mnist": (lambda horizon, rng: _mnist(), 10),
+    "mnist": (lambda horizon, rng: _mnist("mnist"), 10),
 }
+# Programs loop over DATASETS as the report's sets, so a second MNIST stands apart.
+ALL_DATASETS = ChainMap[str, tuple[Source, int]](
+    DATASETS, {"mnist-full": (lambda horizon, rng: _mnist("mnist_full"), 10)}
+)
 
 
-def load_dataset(name: str, horizon: int = 1000, seed: int = 0, *, scale: bool = True) -> Stream:
-    """min(horizon, size) points of a data set, drawn without replacement.
+class ShortStreamWarning(UserWarning):
+    """A data set has fewer points than the horizon that was asked for."""
+
+
+class _AtMost(int):
+    """A horizon that a small set need not fill."""
+
+
+REPORTS_HORIZON = _AtMost(1000)
+
+
+def load_dataset(name: str, horizon: int = REPORTS_HORIZON, seed: int = 0, *, scale: bool = True) -> Stream:
+    """min(horizon, size) points of a data set, drawn without replacement. Asking for more warns.
 
     Each feature is scaled to [0, 1] over the whole data set (so the scaling looks ahead) and divided by √d.
     A constant feature becomes 0. `scale=False` keeps the original units.
     The Gaussian sets are drawn anew for each seed, and are as long as asked.
     """
-    source, k = look_up(DATASETS, name, "data set")
-    horizon = whole_number(horizon, "horizon")
+    source, k = look_up(ALL_DATASETS, name, "data set")
+    horizon, was_asked = whole_number(horizon, "horizon"), not isinstance(horizon, _AtMost)
     rng = np.random.default_rng(seed_number(seed))
     everything, labels = source(horizon, rng)
+    if was_asked and horizon > len(everything):
+        remedy = " 'mnist-full' has 60,000." if name == "mnist" else ""
+        message = f"{name!r} has {len(everything):,} points, so its stream ends before round {horizon:,}."
+        warnings.warn(message + remedy, ShortStreamWarning, stacklevel=2)
     order = rng.permutation(len(everything))[:horizon]
     points = everything[order].astype(np.float64)
     if scale:
         low, span = everything.min(axis=0), np.ptp(everything, axis=0).astype(np.float64)
-        points = (points - low) / np.where(span > 0, span, 1) / np.sqrt(points.shape[1])
+        points -= low  # in place, since all of MNIST takes 376 MB
+        points /= np.where(span > 0, span, 1)
+        points /= np.sqrt(points.shape[1])
     return Stream(points, labels[order], k)

@@ -1,0 +1,143 @@
+"""The result of one pass over a stream, and its file. docs/python.md describes the format."""
+
+import json
+import os
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regret_dynamics.checks import Floats, Indices, whole_number
+from regret_dynamics.files import replacing
+from regret_dynamics.measure.growth import default_rounds
+from regret_dynamics.models import DIVERGENCES, BregmanCentres, Centres, Mixture, Model, as_divergence
+
+FORMAT_VERSION = 1
+CURVES = ("loss", "best", "regret", "regret_vs_final")
+_MODELS = {kind.__name__: kind for kind in (Centres, BregmanCentres, Mixture)}
+
+
+@dataclass(frozen=True, eq=False)
+class RegretRun:
+    """One pass over a stream. The float arrays have length T, and round t is index t - 1.
+
+    Attributes
+    ----------
+    loss : what the learner paid; 0 in the warm-up, the first k rounds.
+    best : the lowest total loss that the solver found on the first t points.
+    regret : the loss since the warm-up, less the growth of `best` since the warm-up.
+    regret_vs_final : the loss since the warm-up, less that of `final_model` on the same rounds.
+    final_model : the best model found on all T points.
+    comparator_rounds : the rounds at which `best` had the solver's full search. These are all the rounds
+        from k on, except with the `sklearn` solver, whose other rounds hold the online solver's total.
+    records : what `record` returned for the model played in each of the rounds k + 1 to T.
+    settings : what the run was made with, as plain values. A reader's object is given by its class's name.
+    audited : {round: the total that `audit` found}, if the run was asked for one.
+    kept_rounds : in a `thinned` run, the only rounds that the arrays hold. `t` then gives them.
+    """
+
+    loss: Floats
+    best: Floats
+    regret: Floats
+    regret_vs_final: Floats
+    final_model: Model
+    comparator_rounds: Indices
+    records: list[Any]
+    settings: dict[str, Any] = field(default_factory=dict)
+    audited: dict[int, float] = field(default_factory=dict)
+    kept_rounds: Indices | None = None
+
+    @property
+    def t(self) -> Indices:
+        return np.arange(1, len(self.loss) + 1) if self.kept_rounds is None else self.kept_rounds
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row a round, with the columns t, loss, best, regret and regret_vs_final."""
+        return pd.DataFrame({name: getattr(self, name) for name in ("t", *CURVES)})
+
+    def thinned(self, rounds: Iterable[int]) -> "RegretRun":
+        """A small copy with no records: only these rounds, and those that growth and the audit read."""
+        wanted = [
+            1,
+            *default_rounds(self.t[-1]),
+            *self.audited,
+            *(whole_number(t, "each round") for t in rounds),
+        ]
+        kept = np.isin(self.t, wanted)
+        curves = {name: getattr(self, name)[kept] for name in CURVES}
+        compared = np.intersect1d(self.comparator_rounds, wanted)
+        return replace(self, **curves, comparator_rounds=compared, records=[], kept_rounds=self.t[kept])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the run as plain arrays and JSON, with no pickle. `load_run` reads it."""
+        about, arrays = _model_parts(self.final_model)
+        about |= {"format_version": FORMAT_VERSION, "settings": self.settings, "audited": self.audited}
+        arrays |= {name: getattr(self, name) for name in ("t", "comparator_rounds", *CURVES)}
+        arrays |= {"records": _as_array(self.records), "about": np.array(json.dumps(about))}
+        with replacing(Path(path).expanduser()) as partial, partial.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"settings": {}, "audited": {}} | state)  # the first release had neither
+
+
+def load_run(path: str | os.PathLike[str]) -> RegretRun:
+    """The run that `RegretRun.save` wrote."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            arrays = dict(np.lib.npyio.NpzFile(file))
+        about = json.loads(arrays["about"].item())
+        if about["format_version"] <= FORMAT_VERSION:
+            return _assembled(about, arrays)
+    except OSError as error:
+        raise ValueError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, LookupError, TypeError, zipfile.BadZipFile, zipfile.zlib.error):  # type: ignore[attr-defined]
+        raise ValueError(f"{path} is damaged, or was not written by RegretRun.save.") from None
+    raise ValueError(f"{path} was written by a newer regret-dynamics. Upgrade to read it.")
+
+
+def _assembled(about: dict[str, Any], arrays: dict[str, Any]) -> RegretRun:
+    parts = {
+        name.removeprefix("model_"): array for name, array in arrays.items() if name.startswith("model_")
+    }
+    if "divergence" in about:
+        parts["divergence"] = as_divergence(*about["divergence"])
+    return RegretRun(
+        **{name: arrays[name] for name in (*CURVES, "comparator_rounds")},
+        final_model=_MODELS[about["model"]](**parts),
+        records=list(arrays["records"]),
+        settings=about["settings"],
+        audited={int(t): total for t, total in about["audited"].items()},
+        kept_rounds=None if arrays["t"][-1] == len(arrays["t"]) else arrays["t"],
+    )
+
+
+def _model_parts(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
+    refusal = "A run with a model or a divergence of your own cannot be saved as plain arrays. Pickle it."
+    if type(model) not in _MODELS.values():
+        raise ValueError(refusal)
+    about: dict[str, Any] = {"model": type(model).__name__}
+    parts = dict(vars(model))
+    if divergence := parts.pop("divergence", None):
+        about["divergence"] = divergence.name, divergence.high if divergence.high < np.inf else None
+        if divergence.name not in DIVERGENCES or type(as_divergence(*about["divergence"])) is not type(
+            divergence
+        ):
+            raise ValueError(refusal)
+    return about, {f"model_{name}": array for name, array in parts.items()}
+
+
+def _as_array(records: list[Any]) -> np.ndarray:
+    try:
+        if (array := np.array(records)).dtype.kind in "biuf":
+            return array
+    except ValueError:
+        pass
+    raise ValueError(
+        "Only records that are numbers, or arrays of one shape, can be saved. Pickle this run, or leave "
+        "them out with dataclasses.replace(run, records=[])."
+    )

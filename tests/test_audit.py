@@ -1,0 +1,108 @@
+"""The audit, against answers that are known, and the verdicts that rest on it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from regret_dynamics import audit, load_dataset, run_regret
+from regret_dynamics.claims import all_hold, verdict
+from regret_dynamics.measure.growth import Growth
+from regret_dynamics.measure.run import RegretRun
+from regret_dynamics.measure.verdicts import GrowthTest, follows, growth_test, late_miss
+
+VALUES = np.random.default_rng(0).normal(size=(320, 1)) + np.arange(320)[:, None] / 10
+POINTS = load_dataset("wellsep3", 64).points
+T = np.arange(1.0, 1601)
+
+
+@pytest.mark.parametrize("dimension", [1, 3, 20])
+def test_it_finds_the_true_optimum_that_a_feeble_search_missed(dimension):
+    points = VALUES * np.full(dimension, dimension**-0.5)
+    run = run_regret(points, 10, solver_options={"effort": 1e-4})
+    table, exact = audit(points, run), run_regret(VALUES, 10, solver="exact").best
+    assert list(table) == ["t", "best", "audited", "regret", "miss"]
+    assert table["t"].tolist() == [20, 80, 320]
+    np.testing.assert_allclose(table["audited"], exact[table["t"] - 1])
+    np.testing.assert_allclose(table["miss"], (run.best - exact)[table["t"] - 1] / table["regret"], atol=1e-9)
+    assert table["miss"].max() > 0.1
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"model": "gmm-diag", "reg_covar": 1e-4}, {"divergence": "gamma"}], ids=str
+)
+def test_it_pays_the_runs_loss_and_takes_nothing_else_from_the_run(options):
+    run = run_regret(POINTS + 1, 3, audit=True, **options)
+    assert run.audited[64] == pytest.approx(run.best[-1], rel=1e-3)
+    spoilt = replace(run, best=run.best + 5, final_model=run_regret(POINTS[:5] + 9, 3, **options).final_model)
+    assert audit(POINTS + 1, spoilt)["audited"].tolist() == list(run.audited.values())
+
+
+def test_a_run_with_no_settings_is_told_them():
+    run = run_regret(POINTS, 3)
+    with pytest.raises(ValueError, match="does not hold its settings"):
+        audit(POINTS, replace(run, settings={}))
+    assert audit(POINTS, replace(run, settings={}), k=3).equals(audit(POINTS, run))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"points": POINTS[::-1]}, "not the points"),
+        ({"points": POINTS[:50]}, "not the points"),
+        ({"rounds": [65]}, "no round 65"),
+        ({"rounds": 5}, "list of rounds"),
+        ({"effort": 0}, "effort"),
+        ({"k": 5}, "run has k=3"),
+    ],
+)
+def test_bad_input_is_refused(change, message):
+    with pytest.raises(ValueError, match=message):
+        audit(**{"points": POINTS, "run": run_regret(POINTS, 3), **change})
+
+
+def growth(low, high):
+    return Growth((low + high) / 2, low, high, (1, 4, 16))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "law", "expected"),
+    [
+        (0.25, 0.35, "√t", "differs"),
+        (0.13, 0.39, "√t", "differs"),
+        (0.23, 0.49, "√t", "undecided"),
+        (0.23, 0.60, "√t", "holds"),
+        (0.02, 0.08, "log t", "holds"),
+        (-0.05, 0.56, "log t", "undecided"),
+        (-0.50, -0.16, "log t", "differs"),
+        (-np.inf, np.inf, "t", "undecided"),
+    ],
+)
+def test_a_law_holds_only_if_its_interval_or_the_margin_allows(low, high, law, expected):
+    assert verdict(follows(law)(growth(low, high))) == expected
+
+
+def test_one_part_that_differs_outweighs_one_that_is_undecided():
+    assert [all_hold(np.True_, part, None) for part in (True, np.False_)] == [None, False]
+
+
+def runs_on(curves, miss):
+    audited = {100: 0.0, 400: 1.0, 1600: -miss}  # at round 400 the audit did worse
+    return [RegretRun(T, 0 * T, curve, curve, None, T, [], audited=audited) for curve in curves]
+
+
+def test_a_verdict_that_the_audit_overturns_is_undecided():
+    curves = np.log(T) + np.random.default_rng(0).normal(0, 0.01, (6, 1600))
+    sound, unsound = (growth_test(runs_on(curves, miss)) for miss in (0, np.log(4)))
+    assert sound.outcome(follows("log t")) is True
+    assert unsound.audited.exponent == pytest.approx(0.5, abs=0.02)  # the late gain has doubled
+    assert unsound.outcome(follows("log t")) is None
+    assert "even 1,000 orders" in unsound.describe(follows("log t"))
+    assert late_miss(runs_on(curves, np.log(4))) == pytest.approx(1, abs=0.02)
+
+
+def test_more_orders_follow_the_square_root_law():
+    # Centred on 0.2, the interval must shrink to half its width to clear the margin.
+    test = GrowthTest(growth(0.001, 0.399), None, 100)
+    assert test.more_orders(follows("log t")) == pytest.approx(300, rel=0.05)
+    assert "more orders would decide" in test.describe(follows("log t"))
