@@ -254,7 +254,7 @@ class WarmSearch(Solver, ABC, Generic[Candidate]):
 def are_alike(one: Indices, other: Indices, k: int) -> bool:
     """Whether two labellings agree on nearly all points, whatever they call their clusters."""
     overlaps = np.bincount(one * k + other, minlength=k * k).reshape(k, k)
-    sides = [(each.max(axis=1), each.sum(axis=1)) for each in (overlaps, overlaps.T)]
-    return all(
-        kept.sum() > ALIKE * len(one) and (kept >= ALIKE_IN_EACH * sizes).all() for kept, sizes in sides
-    )
+    sizes = np.maximum(overlaps.sum(axis=1, keepdims=True), overlaps.sum(axis=0))
+    pairs = overlaps[overlaps > ALIKE_IN_EACH * sizes]
+    in_use = max(np.count_nonzero(overlaps.any(axis=side)) for side in (0, 1))
+    return len(pairs) == in_use and pairs.sum() > ALIKE * len(one)
