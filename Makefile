@@ -46,8 +46,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# The slowest files come first by name, and xdist would otherwise leave them until last.
 test-unit: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 test-notebooks: setup
 	$(BIN)/pytest --nbval-lax --nbval-current-env --numprocesses 2 --dist loadscope --notebooks="$(NOTEBOOKS)"
