@@ -46,9 +46,8 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The slowest files come first by name, and xdist would otherwise leave them until last.
 test-unit: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-notebooks: setup
 	$(BIN)/pytest --nbval-lax --nbval-current-env --numprocesses 2 --dist loadscope --notebooks="$(NOTEBOOKS)"
