@@ -12,7 +12,7 @@ from matplotlib.ticker import NullLocator
 from helpers.display.style import COLOURS, band
 from regret_dynamics.checks import Floats
 from regret_dynamics.measure.growth import LAWS, fit_laws, growth_of, mean_interval
-from regret_dynamics.measure.regret import RegretRun
+from regret_dynamics.measure.run import RegretRun
 
 LAW_LINES = {"log t": "--", "√t": "-.", "t": ":"}
 

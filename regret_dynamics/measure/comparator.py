@@ -45,7 +45,8 @@ def audit(
     lower bound on the error, except for k-means on one feature, where this search is exact.
     """
     stream = as_points(points)
-    if len(stream) != run.t[-1] or run.settings.get("points_sha256", checksum(stream)) != checksum(stream):
+    played_on = run.settings.get("points_sha256")
+    if len(stream) != run.t[-1] or (played_on is not None and played_on != checksum(stream)):
         raise ValueError("These are not the points that the run was played on, in its order and its units.")
     briefing = _briefing(run, stream.shape[1], settings)
     if rounds is not None:
