@@ -45,7 +45,7 @@ _GAINED: dict[str, dict[str, Any]] = {
     "BregmanPowerKMeans": {"search": "auto", "verbose": False},
     "IncrementalClustering": {
         **dict.fromkeys(["divergence", "n_trials", "half_life", "_divergence"]),
-        **{"verbose": False, "_has_own_order": True, "_begun_with": {}},
+        **{"verbose": False, "_begun_with": {}},
     },
     "RegretRun": {"settings": {}, "audited": {}},
     "Summary": {"decay": 1.0},
@@ -53,14 +53,33 @@ _GAINED: dict[str, dict[str, Any]] = {
 }
 
 
-def _upgraded(name: str, state: dict[str, Any]) -> dict[str, Any]:
+def upgraded(name: str, state: dict[str, Any]) -> dict[str, Any]:
+    """Today's attributes, for an object of a class that is where it was."""
     import numpy as np
 
+    from regret_dynamics.solvers.history import TABLE_FROM_DIMENSION
+
+    if name == "Summary" and "_masses" not in state:
+        weights, (k, dimension) = state["weights"], state["centres"].shape
+        state = {"_costs": np.zeros(3), "_drifts": np.zeros(len(weights)), "_bounds": np.zeros(3)} | state
+        state["_masses"] = np.bincount(state["labels"], weights, k)
+        if dimension < TABLE_FROM_DIMENSION:
+            state["_table"] = np.zeros((0, 0))
+    if name == "IncrementalClustering" and "ahead" not in state:
+        state = {"ahead": 1, "_order": None} | state
+        if not state.pop("_has_own_order", True):  # its clusters were sorted whenever they were read
+            model = state["_learner"].play()
+            places = model.means if hasattr(model, "means") else model.centres
+            state["_order"] = np.argsort(places @ np.sqrt(np.arange(2, places.shape[1] + 2)), kind="stable")
+    return state
+
+
+def _from_helpers(name: str, state: dict[str, Any]) -> dict[str, Any]:
     from regret_dynamics.learners.scouts import ScoutedSummary
 
     if name == "Incremental":  # it kept a mixture apart, and k-means had no scouts
         return {"summary": state["_mixture"] or ScoutedSummary(state["summary"], seed=0)}
-    return deepcopy(_GAINED[name]) | ({"_costs": np.zeros(3)} if name == "Summary" else {}) | state
+    return upgraded(name, deepcopy(_GAINED[name]) | state)
 
 
 def _todays_class(module: str, name: str) -> type:
@@ -74,7 +93,7 @@ def _todays_class(module: str, name: str) -> type:
     def restore(self: Any, state: dict[str, Any]) -> None:
         object.__setattr__(self, "__class__", today)
         state.pop("_sklearn_version", None)
-        vars(self).update(_upgraded(name, state))
+        vars(self).update(_from_helpers(name, state))
 
     return type(name, (today,), {"__setstate__": restore})
 

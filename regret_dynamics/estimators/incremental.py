@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -18,13 +18,16 @@ from regret_dynamics.arrays import Floats, Indices, as_points, dense
 from regret_dynamics.checks import seed_number, whole_number
 from regret_dynamics.estimators.inputs import checked_weights
 from regret_dynamics.learners import brief
+from regret_dynamics.learners.forgetting import Race
 from regret_dynamics.learners.incremental import Incremental
 from regret_dynamics.models import Centres, Mixture
+from regret_dynamics.models.numbering import reordered
+from regret_dynamics.old_pickles import upgraded
 from regret_dynamics.progress import progress_bar
 
 ROWS_A_STEP = 256  # between two chances to stop
 # These fix what is being learnt, so they cannot change in the middle of a stream.
-_FIXED = ("n_clusters", "model", "summary_size", "reg_covar", "divergence", "n_trials", "half_life")
+_FIXED = ("n_clusters", "model", "summary_size", "reg_covar", "divergence", "n_trials", "half_life", "ahead")
 
 
 class IncrementalClustering(ClusterMixin, BaseEstimator):
@@ -42,8 +45,11 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
     random_state : int, NumPy generator or None
     divergence, n_trials : optional
         What k-means pays in place of the squared distance, as in `BregmanKMeans`.
-    half_life : float, optional
-        A point's weight halves after this many more. By default nothing is forgotten.
+    half_life : float or "auto", optional
+        A point's weight halves after this many more. By default nothing is forgotten. "auto" keeps choosing
+        the half-life that has lately served best.
+    ahead : int
+        How many points a model must serve before you take the next one. Only "auto" uses it.
     verbose : bool
         Show the progress of a long call.
 
@@ -52,7 +58,9 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
     model_ : Centres or Mixture
         The current model. `model_.loss(X)` is what each point would cost.
     cluster_centers_ : ndarray of shape (k, d)
-        Its centres or means, in a rising order of a weighted sum of their features.
+        Its centres or means. A cluster keeps its number from one update to the next.
+    half_life_ : float or None
+        The half-life now in use.
     n_samples_seen_ : int
         The rows learnt so far, even after Ctrl-C. A row of weight 0 is not counted.
     n_features_in_, feature_names_in_ : int, ndarray
@@ -60,7 +68,7 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
         The clusters of the points given to `fit`. `partial_fit` keeps no labels.
     """
 
-    _has_own_order: bool  # a stream that was begun before clusters had a fixed order keeps its numbering
+    _order: Indices | None  # of the clusters, for a stream that was stored while they were sorted
 
     def __init__(
         self,
@@ -72,7 +80,8 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
         *,
         divergence: object = None,
         n_trials: int | None = None,
-        half_life: float | None = None,
+        half_life: float | str | None = None,
+        ahead: int = 1,
         verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
@@ -83,6 +92,7 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
         self.divergence = divergence
         self.n_trials = n_trials
         self.half_life = half_life
+        self.ahead = ahead
         self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -148,13 +158,12 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
     @property
     def model_(self) -> Centres | Mixture:
         model: Any = self._fitted().play()
-        if self._has_own_order:
-            return model
-        # The search numbers its clusters anew with each better fit. This order outlasts that.
-        rows = {name: value for name, value in vars(model).items() if isinstance(value, np.ndarray)}
-        places = rows.get("means", rows.get("centres"))
-        order = np.argsort(places @ np.sqrt(np.arange(2, self.n_features_in_ + 2)), kind="stable")
-        return replace(model, **{name: value[order] for name, value in rows.items()})
+        return deepcopy(model) if self._order is None else reordered(model, self._order)
+
+    @property
+    def half_life_(self) -> float | None:
+        summary = self._fitted().summary
+        return summary.half_life if isinstance(summary, Race) else self._begun_with.get("half_life")
 
     @property
     def cluster_centers_(self) -> Floats:
@@ -164,6 +173,9 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
     @property
     def n_samples_seen_(self) -> int:
         return self._fitted().summary.seen
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgraded("IncrementalClustering", state))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_learner")
@@ -177,14 +189,13 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
             )
         k, weights = whole_number(self.n_clusters, "n_clusters"), checked_weights(sample_weight, len(points))
         loss = {name: getattr(self, name) for name in ("reg_covar", "divergence", "n_trials")}
-        briefing = brief(k, points.shape[1], self.model, **loss, seed=self._seed())
+        briefing = brief(k, points.shape[1], self.model, **loss, seed=self._seed(), ahead=self.ahead)
         briefing.problem.family.check(points, "X")
         learner = Incremental(briefing, self.summary_size, self.half_life)
-        trial = Incremental(briefing, k, self.half_life)
-        trial.learn_many(points[: k + 1])  # compiles while Ctrl-C still works
+        Incremental(briefing, k).learn_many(points[:1])  # compiles while Ctrl-C still works
         validate_data(self, X, skip_check_array=True)
         self.__dict__.pop("labels_", None)
-        self._learner, self._has_own_order, self._divergence = learner, False, briefing.problem.divergence
+        self._learner, self._order, self._divergence = learner, None, briefing.problem.divergence
         self._begun_with = {name: getattr(self, name) for name in _FIXED}
         self._learn(points, weights)
         return points

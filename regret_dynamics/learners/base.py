@@ -15,10 +15,15 @@ from regret_dynamics.models.family import REPORTS_FLOOR
 from regret_dynamics.solvers import Problem, Solver, make_solver
 
 Bounds = tuple[ArrayLike, ArrayLike] | None
+# A point outside the bounds by this share of their range is out by rounding alone.
+BOUNDS_SLACK = 1e-9
 
 
 class Learner(Protocol):
-    """Each round it is asked to `play`, and only then shown the point."""
+    """Each round it is asked to `play`, and only then shown the point.
+
+    One whose `improper` is true may play what the comparator may not: more centres, or any density.
+    """
 
     def play(self) -> Model:
         """The model to be scored on the next point. Not called until k points have been learnt."""
@@ -36,6 +41,7 @@ class Briefing:
     seed: int = 0
     bounds: Bounds = None
     solver_options: Options = None
+    ahead: int = 1  # the points that each play must serve
 
     def for_stream(self, points: Floats) -> "Briefing":
         """The briefing for a game on these (T, d) points, if one can be played. They set a default floor."""
@@ -78,6 +84,12 @@ class Briefing:
             )
         return family
 
+    def mixture_family(self, learner: str) -> MixtureFamily:
+        """For a learner that knows only of mixtures."""
+        if not isinstance(family := self.problem.family, MixtureFamily):
+            raise ValueError(f"learner={learner!r} plays only mixtures. For centres, use learner='safe'.")
+        return family
+
     def box(self, learner: str) -> tuple[Floats, Floats]:
         """The low and the high end of each feature's range, for a learner that needs them."""
         dimension = self.problem.dimension
@@ -106,9 +118,10 @@ class Briefing:
         """The name and options of the family's fast solver, or without one, of the run's."""
         return ("fast", None) if "fast" in self.problem.family.solvers else (self.solver, self.solver_options)
 
-    def weighted_solver(self, learner: str) -> Solver:
-        """For a learner that weighs points."""
-        name, options = self.searching_solver()
+    def weighted_solver(self, learner: str, exact: bool = False) -> Solver:
+        """For a learner that weighs points. With `exact`, the run's own solver serves if it has that name."""
+        is_exact = exact and self.solver == "exact"
+        name, options = (self.solver, self.solver_options) if is_exact else self.searching_solver()
         solver = make_solver(name, self.problem, self.seed, options)
         if getattr(type(solver), "best_for", Solver.best_for) is Solver.best_for:
             raise ValueError(
@@ -120,6 +133,21 @@ class Briefing:
     def private_rng(self) -> np.random.Generator:
         """Random numbers that owe nothing to those of a solver or a stream with the same seed."""
         return np.random.default_rng(np.random.SeedSequence(self.seed).spawn(1)[0])
+
+
+class BoundsWatch:
+    """Warns once if a point falls outside the range that a learner was promised."""
+
+    def __init__(self, briefing: Briefing, learner: str) -> None:
+        self.low, self.high = briefing.box(learner)
+        self._learner, self._has_warned = learner, False
+
+    def check(self, point: Floats) -> None:
+        slack = BOUNDS_SLACK * (self.high - self.low)
+        if not self._has_warned and ((point < self.low - slack) | (point > self.high + slack)).any():
+            self._has_warned = True
+            message = f"A point lies outside bounds, where {self._learner} has no centres. Widen them."
+            warnings.warn(message, stacklevel=4)
 
 
 def brief(
@@ -134,6 +162,7 @@ def brief(
     divergence: object = None,
     n_trials: int | None = None,
     solver_options: Options = None,
+    ahead: int = 1,
 ) -> Briefing:
     """A `Briefing` from the arguments of `run_regret`, checked."""
     k, seed = whole_number(k, "k"), seed_number(seed)
@@ -142,7 +171,7 @@ def brief(
     problem = replace(problem, reg_covar=None if reg_covar is None else _checked_floor(reg_covar, problem))
     if isinstance(problem.family, KMeansFamily):  # learners are told of no divergence, if it is the Gaussian
         problem = replace(problem, divergence=None)
-    return Briefing(problem, solver, seed, bounds, solver_options)
+    return Briefing(problem, solver, seed, bounds, solver_options, whole_number(ahead, "ahead"))
 
 
 def _checked_floor(floor: Any, problem: Problem) -> float | Floats:

@@ -24,7 +24,7 @@ class FollowThePerturbedLeader:
 
     def __init__(self, briefing: Briefing, noise: float = 1.0) -> None:
         self._variance = positive_number(noise, "noise") ** 2
-        self._solver = briefing.weighted_solver("ftpl")
+        self._solver = briefing.weighted_solver("ftpl", exact=True)
         self._rng = briefing.private_rng()
 
     def play(self) -> Model:

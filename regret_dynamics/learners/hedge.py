@@ -1,7 +1,7 @@
 """Exponential weights over every choice of k centres from a grid (notebook 07).
 
-The method is Theorem 2.1 of Cohen-Addad, Guedj, Kanade and Rom (2019). The rate is AdaHedge's (de Rooij, van
-Erven, Grünwald and Koolen, 2014). They set the grid from the horizon, and we refine it by the doubling trick.
+The method is Theorem 2.1 of Cohen-Addad, Guedj, Kanade and Rom (2019). They set the grid from the horizon,
+and we refine it as the stream grows.
 """
 
 import sys
@@ -16,7 +16,8 @@ from numpy.typing import ArrayLike
 from regret_dynamics.arrays import Floats, Indices
 from regret_dynamics.checks import whole_number
 from regret_dynamics.compiled import compiled
-from regret_dynamics.learners.base import Briefing
+from regret_dynamics.learners.adahedge import AdaHedge
+from regret_dynamics.learners.base import BoundsWatch, Briefing
 from regret_dynamics.models import KMeansFamily, Model
 
 # A round visits every expert. These keep it to about a millisecond.
@@ -27,47 +28,43 @@ FIRST_PHASE, PHASE_GROWTH, MOST_REFINED_EXPERTS = 4096, 16, 1_000_000
 MOST_ENTRIES = 10_000_000
 # Choosing more sites than this gives over 2^64 experts, which are not worth counting.
 MOST_CHOSEN = 64
-# Lower log weights count for nothing, and would slow the arithmetic as they underflow.
-LOWEST_LOG_WEIGHT = -200.0
-# A point outside the bounds by this share of their range is out by rounding alone.
-BOUNDS_SLACK = 1e-9
+# On a finer grid no expert starts further behind than this many times the gaps so far.
+MOST_HANDICAP = 2
 
 
 class Hedge:
     """Cuts each feature's range into `grid` cells. Their middles are the sites, and k sites make an expert.
 
-    It plays an expert with a chance in proportion to exp(−rate × its loss so far). The rate is ln(experts)
-    over the sum of the past mixability gaps, so it needs neither the horizon nor the size of the losses.
+    It plays an expert with a chance in proportion to exp(−rate × its loss so far), at AdaHedge's rate.
 
     Parameters
     ----------
     grid : int, optional
         Fixed cells a feature; over 10,000,000 / k experts are refused. By default the finest up to 64 with at
-        most 100,000 experts, begun afresh up to twice as fine after rounds 4,096, 65,536 and so on.
+        most 100,000 experts, made up to twice as fine after rounds 4,096, 65,536 and so on.
     """
-
-    _potential: float
 
     def __init__(self, briefing: Briefing, grid: int | None = None) -> None:
         problem, self._family = briefing.problem, briefing.centre_family("hedge")
-        self._low, self._high = briefing.box("hedge")
+        self._bounds = BoundsWatch(briefing, "hedge")
         self._k, self._rounds, self._rng = problem.k, 0, briefing.private_rng()
-        self._phases = _phases(grid, problem.dimension, problem.k)
-        self._may_refine, self._has_warned = grid is None, False
-        self._begin(self._phases[0])
+        self._phases, self._may_refine = _phases(grid, problem.dimension, problem.k), grid is None
+        self._lay(self._phases[0])
+        self._weights = AdaHedge(np.full(len(self.experts), 1 / len(self.experts)))
+
+    @property
+    def chances(self) -> Floats:
+        return self._weights.chances
 
     def play(self) -> Model:
         return self._family.model(self.sites[self.experts[_pick(self.chances, self._rng.random())]])
 
     def learn(self, point: Floats) -> None:
-        self._warn_if_outside(point)
-        paid, best_gain = _charge(self._to_sites(point), self.experts, self.chances, self._behind)
-        mix_loss = best_gain + self._reweigh() - self._potential
-        self._gaps += max(paid - mix_loss, 0.0)
-        self._potential = self._reweigh()
+        self._bounds.check(point)
+        self._weights.charge(self._note(point, 1.0))
         self._rounds += 1
         if self._rounds in self._phases:
-            self._begin(self._phases[self._rounds])
+            self._refine(self._phases[self._rounds])
         elif self._may_refine and self._rounds == max(PHASE_GROWTH * max(self._phases), FIRST_PHASE) + 1:
             warnings.warn(
                 f"hedge has no room to refine its grid of {self.grid} further, so from round "
@@ -77,55 +74,49 @@ class Hedge:
 
     def expected_loss(self, points: Floats) -> Floats:
         """The next play's mean loss at each of the (n, d) points, exactly."""
-        return np.array([_mean_loss(self._to_sites(point), self.experts, self.chances) for point in points])
+        to_sites = (self._family.to_sites(point, self.sites) for point in points)
+        return np.array([self.chances @ _losses(each, self.experts) for each in to_sites])
 
     def bound(self, t: ArrayLike) -> tuple[Floats, Floats]:
         """Two terms whose sum bounds the expected k-means regret, on any stream within the bounds.
 
-        The first is AdaHedge's regret to the best expert: S·(√(t ln N) + 4/3 ln N + 2), for N experts and
-        losses from 0 to S. The second is what moving the best centres to the nearest sites can cost. Each
-        is a sum over the phases, since the best centres of a phase cost no more there than any others.
+        The first is the regret to each phase's best expert, and the second is what moving the best centres
+        to the nearest sites can cost. Notebook 07 derives both.
         """
         if not isinstance(self._family, KMeansFamily):
             raise ValueError("The bound is for squared distances. It does not hold under another loss.")
-        diameter, starts = float(((self._high - self._low) ** 2).sum()), np.array(list(self._phases))
-        grids = np.array(list(self._phases.values()))
-        log_experts = np.log([_count_experts(int(grid), len(self._low), self._k) for grid in grids])
+        ranges, starts = self._bounds.high - self._bounds.low, np.array(list(self._phases))
+        grids, diameter = np.array(list(self._phases.values())), float((ranges**2).sum())
+        log_experts = np.log([_count_experts(int(grid), len(ranges), self._k) for grid in grids])
         rounds = np.clip(np.asarray(t, dtype=float)[..., None] - starts, 0, np.diff(starts, append=np.inf))
-        learning = np.sqrt(rounds * log_experts) + ((rounds > 0) | (starts == 0)) * (4 / 3 * log_experts + 2)
+        gaps_then, gaps_now = (np.sqrt(each * log_experts) / 2 + 1 for each in (starts, starts + rounds))
+        learning = np.where(starts == 0, 2 * gaps_now, (rounds > 0) * (2 * gaps_now + gaps_then))
         return diameter * learning.sum(axis=-1), diameter * (rounds / (2 * grids) ** 2).sum(axis=-1)
 
-    def _begin(self, grid: int) -> None:
-        self.grid, dimension = grid, len(self._low)
-        cells = np.fromiter(chain.from_iterable(product(range(grid), repeat=dimension)), float)
-        self.sites = self._low + (self._high - self._low) * (cells.reshape(-1, dimension) + 0.5) / grid
+    def _lay(self, grid: int) -> None:
+        self.grid, low, high = grid, self._bounds.low, self._bounds.high
+        cells = np.fromiter(chain.from_iterable(product(range(grid), repeat=len(low))), float)
+        self.sites = low + (high - low) * (cells.reshape(-1, len(low)) + 0.5) / grid
         choices = chain.from_iterable(combinations(range(len(self.sites)), self._k))
         self.experts = np.fromiter(choices, np.int64).reshape(-1, self._k)
-        self.chances = np.full(len(self.experts), 1 / len(self.experts))
-        self._behind = np.zeros(len(self.experts))  # each expert's loss so far, less the best one's
-        self._gaps, self._potential = 0.0, 0.0
+        self._masses, self._means = np.zeros(len(self.sites)), self.sites.copy()  # of the points in each cell
 
-    def _to_sites(self, point: Floats) -> Floats:
-        return self._family.to_sites(point, self.sites)
+    def _note(self, point: Floats, weight: float) -> Floats:
+        """Count the point in its cell, and return what each expert pays for it."""
+        cell = (to_sites := self._family.to_sites(point, self.sites)).argmin()
+        self._masses[cell] += weight
+        self._means[cell] += weight / self._masses[cell] * (point - self._means[cell])
+        return _losses(to_sites, self.experts)
 
-    def _reweigh(self) -> float:
-        """Set the chances for the present rate. Returns −ln(mean of exp(−rate × behind)) / rate."""
-        if self._gaps == 0 or len(self.experts) == 1:  # the rate is infinite: follow the leaders
-            self.chances = (self._behind == 0) / np.count_nonzero(self._behind == 0)
-            return 0.0
-        rate = np.log(len(self.experts)) / self._gaps
-        weights = np.exp(np.maximum(-rate * self._behind, LOWEST_LOG_WEIGHT))
-        total = weights.sum()
-        self.chances = weights / total
-        return float(-np.log(total / len(weights)) / rate)
-
-    def _warn_if_outside(self, point: Floats) -> None:
-        slack = BOUNDS_SLACK * (self._high - self._low)
-        if not self._has_warned and ((point < self._low - slack) | (point > self._high + slack)).any():
-            self._has_warned = True
-            warnings.warn(
-                "A point lies outside bounds, where hedge has no centres. Widen them.", stacklevel=4
-            )
+    def _refine(self, grid: int) -> None:
+        """The new experts start from what they would have paid for the old cells' means."""
+        past = zip(self._means[self._masses > 0], self._masses[self._masses > 0], strict=True)
+        self._lay(grid)
+        totals, gaps = np.zeros(len(self.experts)), self._weights.gaps
+        for mean, mass in past:
+            totals += mass * self._note(mean, mass)
+        behind = np.minimum(totals - totals.min(), MOST_HANDICAP * gaps)
+        self._weights = AdaHedge(np.full(len(totals), 1 / len(totals)), behind, gaps)
 
 
 def _phases(asked: int | None, dimension: int, k: int) -> dict[int, int]:
@@ -184,18 +175,3 @@ def _losses(to_sites: Floats, experts: Indices) -> Floats:
             least = min(least, to_sites[experts[expert, j]])
         losses[expert] = least
     return losses
-
-
-@compiled
-def _mean_loss(to_sites: Floats, experts: Indices, chances: Floats) -> float:
-    return (_losses(to_sites, experts) * chances).sum()
-
-
-@compiled
-def _charge(to_sites: Floats, experts: Indices, chances: Floats, behind: Floats) -> tuple[float, float]:
-    """Add a round's losses. Returns their mean under `chances`, and how much the best total has grown."""
-    losses = _losses(to_sites, experts)
-    behind += losses
-    best_gain = behind.min()
-    behind -= best_gain
-    return (losses * chances).sum(), best_gain

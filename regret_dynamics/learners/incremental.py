@@ -1,10 +1,13 @@
 """A learner whose time and memory a point do not grow: FTL on a summary of the past (notebook 10)."""
 
+from typing import Any
+
 import numpy as np
 
 from regret_dynamics.arrays import Floats
-from regret_dynamics.checks import positive_number, whole_number
+from regret_dynamics.checks import look_up, positive_number, whole_number
 from regret_dynamics.learners.base import Briefing
+from regret_dynamics.learners.forgetting import HALF_LIVES, Race
 from regret_dynamics.learners.scouts import ScoutedSummary
 from regret_dynamics.learners.summary import Summary
 from regret_dynamics.learners.summary_by_family import FamilySummary
@@ -29,37 +32,21 @@ class Incremental:
     ----------
     summary_size : int from k to 5,000, optional
         By default the larger of 64 and 4k. For k-means that never forgets, up to 512 in few dimensions.
-    half_life : float, optional
-        A number of points, at least 1. By default nothing is forgotten.
+    half_life : float or "auto", optional
+        A number of points, at least 1. By default nothing is forgotten. "auto" plays whichever half-life has
+        lately served best.
     """
 
     def __init__(
-        self, briefing: Briefing, summary_size: int | None = None, half_life: float | None = None
+        self, briefing: Briefing, summary_size: int | None = None, half_life: float | str | None = None
     ) -> None:
-        problem, decay = briefing.problem, 1.0
-        if half_life is not None:
-            if positive_number(half_life, "half_life") < SHORTEST_HALF_LIFE:
-                raise ValueError(f"half_life is a number of points, at least 1, not {half_life!r}.")
-            decay = 0.5 ** (1 / half_life)
-        is_lasting = isinstance(problem.family, KMeansFamily) and half_life is None
-        if summary_size is None:
-            affordable = min(NUMBERS_FOR_GROUPS // problem.dimension, MOST_DEFAULT_GROUPS)
-            summary_size = max(DEFAULT_GROUPS, DEFAULT_GROUPS_A_CLUSTER * problem.k, is_lasting * affordable)
-        size = whole_number(summary_size, "summary_size", least=problem.k)
-        if size > LARGEST_SUMMARY:
-            raise ValueError(
-                f"A summary of {size:,} groups is too large: the table of their distances grows as the "
-                f"square. Give a summary_size between k and {LARGEST_SUMMARY:,}."
-            )
-        self.summary: Summary | ScoutedSummary | SummaryMixture | FamilySummary
-        match problem.family:
-            case KMeansFamily():
-                summary = Summary(size, problem.k, problem.dimension, briefing.seed, decay=decay)
-                self.summary = ScoutedSummary(summary, briefing.seed) if is_lasting else summary
-            case MixtureFamily():
-                self.summary = SummaryMixture(size, problem, briefing.seed, decay)
-            case _:
-                self.summary = FamilySummary(size, briefing.weighted_solver("incremental"), decay)
+        self.summary: Any
+        if isinstance(half_life, str):
+            look_up({"auto": None}, half_life, "half_life")
+            members = [_summary(briefing, summary_size, each, is_racing=True) for each in HALF_LIVES]
+            self.summary = Race(members, briefing.problem.k, briefing.ahead)
+        else:
+            self.summary = _summary(briefing, summary_size, half_life)
 
     def play(self) -> Model:
         return self.summary.best_model()
@@ -70,3 +57,30 @@ class Incremental:
     def learn_many(self, points: Floats, weights: Floats | None = None) -> None:
         """The same as learning each of the (n, d) points in turn. Their weights must be positive."""
         self.summary.add(points, np.ones(len(points)) if weights is None else weights)
+
+
+def _summary(
+    briefing: Briefing, size: int | None, half_life: float | None, is_racing: bool = False
+) -> Summary | ScoutedSummary | SummaryMixture | FamilySummary:
+    problem = briefing.problem
+    if half_life is not None and positive_number(half_life, "half_life") < SHORTEST_HALF_LIFE:
+        raise ValueError(f"half_life is a number of points, at least 1, not {half_life!r}.")
+    decay = 1.0 if half_life is None else 0.5 ** (1 / half_life)
+    is_lasting = isinstance(problem.family, KMeansFamily) and half_life is None
+    if size is None:
+        usual = min(DEFAULT_GROUPS, half_life) if is_racing and half_life else DEFAULT_GROUPS
+        affordable = min(NUMBERS_FOR_GROUPS // problem.dimension, MOST_DEFAULT_GROUPS)
+        size = max(int(usual), DEFAULT_GROUPS_A_CLUSTER * problem.k, is_lasting * affordable)
+    if (size := whole_number(size, "summary_size", least=problem.k)) > LARGEST_SUMMARY:
+        raise ValueError(
+            f"A summary of {size:,} groups is too large: the table of their distances grows as the "
+            f"square. Give a summary_size between k and {LARGEST_SUMMARY:,}."
+        )
+    if isinstance(problem.family, MixtureFamily):
+        return SummaryMixture(size, problem, briefing.seed, decay)
+    if not isinstance(problem.family, KMeansFamily):
+        return FamilySummary(size, briefing.weighted_solver("incremental"), decay)
+    summary = Summary(size, problem.k, problem.dimension, briefing.seed, decay=decay)
+    if is_racing and half_life:  # half the starts, to afford the race
+        summary.starts = 1
+    return ScoutedSummary(summary, briefing.seed) if is_lasting else summary

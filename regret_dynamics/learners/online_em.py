@@ -6,7 +6,7 @@ from scipy.special import softmax
 from regret_dynamics.arrays import Floats
 from regret_dynamics.checks import positive_number
 from regret_dynamics.learners.base import Briefing
-from regret_dynamics.models import Mixture, MixtureFamily
+from regret_dynamics.models import Mixture
 
 
 class OnlineEM:
@@ -20,8 +20,7 @@ class OnlineEM:
 
     def __init__(self, briefing: Briefing, power: float = 0.8) -> None:
         self._problem, self._power, self._rounds = briefing.problem, positive_number(power, "power"), 0
-        if not isinstance(self._problem.family, MixtureFamily):
-            raise ValueError("learner='online-em' plays only mixtures. For centres, use learner='macqueen'.")
+        briefing.mixture_family("online-em")
         if not 0.5 < power <= 1:
             raise ValueError(f"power must be above 0.5 and at most 1, or EM would not settle, not {power!r}.")
         k = self._problem.k

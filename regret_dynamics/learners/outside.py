@@ -23,10 +23,10 @@ _SOONER = (
 class PartialFit:
     """An unfitted copy of a scikit-learn clusterer, fed single points, or blocks if `batch_size` was set."""
 
-    def __init__(self, estimator: Any, briefing: Briefing) -> None:
+    def __init__(self, estimator: Any, briefing: Briefing, any_k: bool = False) -> None:
         self._estimator, k = clone(estimator), briefing.problem.k  # a fitted one may have seen the future
         settings = self._estimator.get_params()
-        if settings.get("n_clusters", k) != k:
+        if not any_k and settings.get("n_clusters", k) != k:
             raise ValueError(f"The clusterer has n_clusters={settings['n_clusters']!r}. Set it to k = {k}.")
         if settings.get("random_state", 0) is None:
             self._estimator.set_params(random_state=briefing.seed % (LARGEST_SKLEARN_SEED + 1))
@@ -36,6 +36,7 @@ class PartialFit:
         batch = signature(type(estimator)).parameters.get("batch_size")
         self._size = settings["batch_size"] if batch and settings["batch_size"] != batch.default else 1
         self._k, self._seen = k, 0
+        self._least = asked if isinstance(asked := settings.get("n_clusters"), int) else k
         self._block: list[Floats] = []
         self._warned: set[tuple] = set()
 
@@ -50,7 +51,8 @@ class PartialFit:
             self._estimator = clone(self._estimator)
         if is_first or is_full:
             with _each_warning_once(self._warned):
-                self._estimator.partial_fit(np.array(self._block))
+                rows = max(len(self._block), self._least * is_first)  # too few are repeated
+                self._estimator.partial_fit(np.resize(self._block, (rows, len(point))))
         if is_full:
             self._block = []
 
@@ -64,20 +66,25 @@ class PartialFit:
 
 
 class LearnOne:
-    """An unfitted copy of one of river's clusterers. It plays the `centers` that `predict_one` would use."""
+    """An unfitted copy of one of river's clusterers. It plays the `centers` that `predict_one` would use.
 
-    def __init__(self, clusterer: Any, briefing: Briefing) -> None:
+    In a pipeline, they are taken back through its scalers to the stream's own units.
+    """
+
+    def __init__(self, given: Any, briefing: Briefing, any_k: bool = False) -> None:
+        *scalers, clusterer = given.steps.values() if hasattr(given, "steps") else [given]
         k, self._features = briefing.problem.k, range(briefing.problem.dimension)
-        self._k, self._name = k, type(clusterer).__name__
+        self._k, self._any_k, self._name = k, any_k, type(clusterer).__name__
         for name in {"n_clusters", "n_macro_clusters"} & set(signature(type(clusterer)).parameters):
-            if getattr(clusterer, name) != k:
+            if not any_k and getattr(clusterer, name) != k:
                 raise ValueError(f"The clusterer has {name}={getattr(clusterer, name)!r}. Set it to k = {k}.")
         # Some take their seed only as one of the keywords that they pass on.
-        given = getattr(clusterer, "kwargs", {}).get("seed", getattr(clusterer, "seed", None))
+        seed = getattr(clusterer, "kwargs", {}).get("seed", getattr(clusterer, "seed", None))
         takes_seed = hasattr(clusterer, "seed") or hasattr(clusterer, "kwargs")
-        self._clusterer = clusterer.clone({"seed": briefing.seed} if takes_seed and given is None else None)
+        self._clusterer = clusterer.clone({"seed": briefing.seed} if takes_seed and seed is None else None)
+        self._scalers = [each.clone() for each in scalers]
         if not hasattr(self._clusterer, "centers"):
-            raise ValueError(f"{self._name} has no centers, so it cannot be scored.")
+            raise ValueError(f"{self._name} has no centers for points, so it cannot be scored.")
         self._opening: list[Floats] = []
         self._centres: list[list[float]] = []
         self._warned: set[tuple] = set()
@@ -86,7 +93,7 @@ class LearnOne:
         if len(self._opening) < self._k:
             self._opening.append(point)
         with _each_warning_once(self._warned):
-            self._clusterer.learn_one(dict(enumerate(point.tolist())))
+            self._clusterer.learn_one(self._scaled(point, learn=True))
 
     def play(self) -> Any:
         with _each_warning_once(self._warned):
@@ -94,7 +101,7 @@ class LearnOne:
             if isinstance(getattr(type(asked), "centers", None), property):
                 # DenStream forms its clusters only when it predicts, and that alters its micro-clusters.
                 asked = deepcopy(asked)
-                asked.predict_one(dict(enumerate(self._opening[0].tolist())))
+                asked.predict_one(self._scaled(self._opening[0]))
             centres = [[centre[f] for f in self._features] for centre in asked.centers.values() if centre]
             if not centres:
                 warnings.warn(
@@ -102,17 +109,43 @@ class LearnOne:
                     f"had, or else on the first k = {self._k} points. {_SOONER}",
                     stacklevel=1,
                 )
-        if len(centres) > self._k:
+        if len(centres) > self._k and not self._any_k:
             raise ValueError(
                 f"{self._name} has opened {len(centres)} clusters, and regret compares plays of at most "
-                f"k = {self._k} centres: more would pay less for that alone. Raise k, or widen its radius."
+                f"k = {self._k} centres: more would pay less for that alone. Raise k, or widen its radius. "
+                "`compare` scores it as it is."
             )
-        self._centres = centres or self._centres
+        self._centres = (self._unscaled(centres) if centres and self._scalers else centres) or self._centres
         return self._centres or self._opening
 
     def check_it_played(self) -> None:
         if not self._centres:
             raise ValueError(f"{self._name} never had centres, so it has no score. {_SOONER}")
+
+    def _scaled(self, point: Floats, learn: bool = False) -> dict[int, float]:
+        features = dict(enumerate(point.tolist()))
+        for scaler in self._scalers:
+            if learn:
+                scaler.learn_one(features)
+            features = scaler.transform_one(features)
+        if self._scalers and set(features) != set(self._features):
+            raise ValueError(
+                "This pipeline changes the features, so its centres are not in the stream's space."
+            )
+        return features
+
+    def _unscaled(self, centres: list[list[float]]) -> list[list[float]]:
+        """Two points show the line that each feature is mapped by, and a third checks it."""
+        start, step = self._opening[0], np.abs(self._opening).max(axis=0)
+        step[step == 0] = 1
+        images = [self._scaled(start + times * step) for times in (0, 1, -2)]
+        first, second, third = np.array([[each[f] for f in self._features] for each in images])
+        if (abs(third - first + 2 * (second - first)) > 1e-6 * (abs(first) + abs(second))).any():
+            raise ValueError(
+                "This pipeline does more than shift and scale, so its centres cannot be taken back."
+            )
+        slopes = np.divide(step, second - first, out=0 * step, where=second != first)
+        return (start + (centres - first) * slopes).tolist()
 
 
 def _means_of_birch(birch: Any) -> Floats:

@@ -1,21 +1,28 @@
 """A learner from outside the package is held to the same rules as ours."""
 
+import sys
+
 import numpy as np
 
 from regret_dynamics.arrays import Floats
 from regret_dynamics.learners.base import Briefing, Learner
 from regret_dynamics.learners.outside import LearnOne
-from regret_dynamics.models import Mixture, Model
+from regret_dynamics.models import Mixture, MixtureFamily, Model
 from regret_dynamics.solvers import make_solver
 
 FLOOR_TOLERANCE = 1e-6  # lets variances in float32 pass
 
 
 class Refereed:
-    """A play must be one that the comparator could make, and is scored by the run's own loss."""
+    """A play must be one that the comparator could make, and is scored by the run's own loss.
 
-    def __init__(self, learner: Learner, briefing: Briefing) -> None:
+    An `improper` learner may play more centres; or for a mixture, any density, whose `loss` is then trusted.
+    """
+
+    def __init__(self, learner: Learner, briefing: Briefing, any_k: bool = False) -> None:
         self._learner, self._problem = learner, briefing.problem
+        self.improper = bool(getattr(learner, "improper", False))
+        self._most = sys.maxsize if any_k or self.improper else briefing.problem.k
         if hasattr(learner, "expected_loss"):  # for an adversary to read
             self.expected_loss = learner.expected_loss
         # Of a reader's own family, only a fit to the warm-up shows what its models are.
@@ -35,7 +42,10 @@ class Refereed:
 
     def play(self) -> Model:
         problem, self._kind = self._problem, self._kind or type(self._solver.solve().model)
-        played = problem.family.accept(self._learner.play(), problem.k, problem.dimension)
+        played = self._learner.play()
+        if self.improper and isinstance(problem.family, MixtureFamily) and hasattr(played, "loss"):
+            return played
+        played = problem.family.accept(played, self._most, problem.dimension)
         if not isinstance(played, self._kind):
             raise ValueError(
                 f"This model's solver gives a {self._kind.__name__}, so play() must return one too, "

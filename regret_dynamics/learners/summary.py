@@ -1,46 +1,35 @@
-"""A stream boiled down to a fixed number of weighted groups, and the best k-means clustering of those.
+"""The best k-means clustering of a stream's groups.
 
-Each point arrives as a group of its own. If that is one group too many, the two groups that are cheapest to
-join become one (Ward's rule). Whenever the cost has grown a little, Hartigan's moves settle the clustering
-and new k-means++ starts challenge it. They read a table of squared distances, so they ignore the dimension.
+Whenever the cost has grown a little, Hartigan's moves settle the clustering and new k-means++ starts
+challenge it. In many dimensions they read a table of squared distances.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from regret_dynamics.arrays import Floats, Indices
 from regret_dynamics.compiled import compiled
+from regret_dynamics.learners.summary_groups import LEAST_WEIGHT_SHARE, Slots, absorb, forget
 from regret_dynamics.models import Centres
-from regret_dynamics.solvers.kernels.hartigan import GAIN, squared_distance, table_sweep, tabulate
+from regret_dynamics.models.numbering import successors
+from regret_dynamics.old_pickles import upgraded
+from regret_dynamics.solvers.history import TABLE_FROM_DIMENSION
+from regret_dynamics.solvers.kernels import hartigan
 from regret_dynamics.solvers.kernels.seeding import reseed
 
 # The clustering stands until the cost has grown by this share; but a few groups are refitted at every point.
 REFIT_GROWTH, FEW_GROUPS, STARTS_A_REFIT = 0.005, 32, 2
-# A weight stops fading at this share of a new point's, since 0 marks a free slot. Even the largest squared
-# distance counts for nothing by then.
-LEAST_WEIGHT_SHARE = 1e-250
 # New starts cycle through this many random numbers: a prime, so that they do not fall into step with k.
 DRAWS = 4099
 
 
-class _Slots(NamedTuple):
-    """The groups, the squared distances between them, and for each, its cheapest join."""
-
-    weights: Floats
-    means: Floats
-    scatters: Floats
-    labels: Indices
-    table: Floats
-    partners: Indices
-    prices: Floats
-
-
-class _Clustering(NamedTuple):
-    """The centres; the three costs that WITHIN, BETWEEN and UNFITTED index; and the numbers for starts."""
+class Clustering(NamedTuple):
+    """The centres and their weights; the costs that WITHIN, BETWEEN and UNFITTED index; random numbers."""
 
     centres: Floats
+    masses: Floats
     costs: Floats
     draws: Floats
 
@@ -56,6 +45,8 @@ class Summary:
     `spread`, `scatters` has its sums of squared deviations. In `centres`, an empty cluster repeats a point.
     """
 
+    starts = STARTS_A_REFIT
+
     def __init__(
         self, size: int, k: int, dimension: int, seed: int, spread: bool = False, decay: float = 1.0
     ) -> None:
@@ -64,30 +55,32 @@ class Summary:
         self.weights, self.means = np.zeros(slots), np.zeros((slots, dimension))
         self.scatters = np.zeros((slots, dimension if spread else 0))
         self.labels, self.centres = np.zeros(slots, np.int64), np.zeros((k, dimension))
-        self._table = np.zeros((slots, slots))
+        self._table = np.zeros((slots * (dimension >= TABLE_FROM_DIMENSION),) * 2)
         self._partners, self._prices = np.zeros(slots, np.int64), np.full(slots, np.inf)
+        self._drifts, self._bounds, self._masses = np.zeros(slots), np.zeros(3), np.zeros(k)
         self._draws = np.random.default_rng(seed).random(DRAWS)
 
-    def add(self, points: Floats, weights: Floats | None = None) -> Floats:
+    def add(self, points: Floats, weights: Floats | None = None, scored: bool = True) -> Floats:
         """Take in (n, d) points, one after another. Returns what each would have paid just before."""
         weights = np.ones(len(points)) if weights is None else weights
-        clustering = _Clustering(self.centres, self._costs, self._draws)
-        losses = _add(points, weights, self.seen, self._slots(), clustering, self.decay)
+        losses = _add(points, weights, self.seen, *self.state(), self.decay, self.starts)
         self.seen += len(points)
         return losses
 
     def rescale(self, factors: Floats) -> None:
         """Go on as if each point so far had been multiplied by these (d,) factors. Needs `spread`."""
         self.means, self.centres = self.means * factors, self.centres * factors
-        self.scatters = self.scatters * factors**2
-        self._table = cdist(self.means, self.means, "sqeuclidean")
-        for i in np.flatnonzero(self.weights).tolist():
-            _find_partner(i, self._slots())
-        self._costs[:] = self.scatters[self.weights > 0].sum(), 0, np.inf  # so a refit is due
+        self.scatters, live = self.scatters * factors**2, self.weights > 0
+        if self._table.size and np.diff(self.means[:, factors != 1][live], axis=0).any():
+            self._table = cdist(self.means, self.means, "sqeuclidean")
+        self._drifts[:] = self._bounds[1] = np.inf
+        self._costs[:] = self.scatters[live].sum(), 0, np.inf  # so a refit is due
 
-    def _slots(self) -> _Slots:
+    def state(self) -> tuple[Slots, Clustering]:
+        """What the kernels change in place."""
         groups = self.weights, self.means, self.scatters, self.labels
-        return _Slots(*groups, self._table, self._partners, self._prices)
+        slots = Slots(*groups, self._table, self._partners, self._prices, self._drifts, self._bounds)
+        return slots, Clustering(self.centres, self._masses, self._costs, self._draws)
 
     def best_model(self) -> Centres:
         return Centres(self.centres.copy())
@@ -104,151 +97,116 @@ class Summary:
 
     def fresh_clustering(self, rng: np.random.Generator) -> tuple[float, Indices]:
         """The cost and the labels of a local optimum, from a new start."""
-        k, table, weights = len(self.centres), self._table, self.weights
-        labels = reseed(self.means, self.means, weights, table, self.labels, np.arange(k), rng.random(k))
-        return self._costs[WITHIN] + table_sweep(table, weights, tabulate(table, weights, labels, k)), labels
+        k = len(self.centres)
+        labels = reseed(
+            self.means, self.means, self.weights, self._table, self.labels, np.arange(k), rng.random(k)
+        )
+        return self._costs[WITHIN] + _settle(self.state()[0], labels, k), labels
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgraded("Summary", state))
 
 
-# The kernels use plain loops, which compile several times sooner than array expressions.
 @compiled
 def _add(
-    points: Floats, weights: Floats, seen: int, slots: _Slots, clustering: _Clustering, decay: float
+    points: Floats,
+    weights: Floats,
+    seen: int,
+    slots: Slots,
+    clustering: Clustering,
+    decay: float,
+    starts: int,
 ) -> Floats:
-    centres, costs = clustering.centres, clustering.costs
-    losses, stale = np.empty(len(points)), np.empty(len(centres), np.bool_)
+    losses, gaps = np.empty(len(points)), np.empty(len(slots.weights))
     for i in range(len(points)):
-        if decay < 1:
-            _forget(slots, costs, decay, LEAST_WEIGHT_SHARE * weights[i])
-        label, _, losses[i] = two_nearest(points[i], centres)
-        costs[UNFITTED] += weights[i] * losses[i]
-        stale[:] = False
-        _absorb(points[i], weights[i], label, slots, costs, stale)
-        is_due = costs[UNFITTED] >= REFIT_GROWTH * (costs[WITHIN] + costs[BETWEEN])
-        if is_due or np.count_nonzero(slots.weights) <= FEW_GROUPS:
-            _refit(slots, clustering, seen + i)
-            stale[:] = True
-        for j in range(len(centres)):
-            if stale[j]:
-                _recentre(centres[j], j, slots)
+        losses[i], is_due = take(points[i], weights[i], slots, clustering, decay, REFIT_GROWTH, gaps)
+        if is_due:
+            refit(slots, clustering, seen + i, starts)
     return losses
 
 
 @compiled
-def two_nearest(point: Floats, centres: Floats) -> tuple[int, int, float]:
-    """The nearest centre, the next, and the squared distance to the nearest."""
-    first, second, least, next_least = 0, 0, np.inf, np.inf
+def take(
+    point: Floats,
+    weight: float,
+    slots: Slots,
+    clustering: Clustering,
+    decay: float,
+    growth: float,
+    gaps: Floats,
+) -> tuple[float, bool]:
+    """Take in one point. Returns its loss, and whether the cost has grown by enough for a refit."""
+    centres, masses, costs, _ = clustering
+    if decay < 1:
+        forget(slots, decay, LEAST_WEIGHT_SHARE * weight)
+        for j in range(len(masses)):
+            masses[j] *= decay
+        for j in range(len(costs)):
+            costs[j] *= decay
+    label, loss = 0, np.inf
     for j in range(len(centres)):
-        distance = squared_distance(point, centres[j])
-        if distance < least:
-            second, next_least = first, least
-            first, least = j, distance
-        elif distance < next_least:
-            second, next_least = j, distance
-    return first, second, least
+        distance = hartigan.squared_distance(point, centres[j])
+        if distance < loss:
+            label, loss = j, distance
+    kept, freed, price = absorb(point, weight, label, slots, gaps)
+    costs[WITHIN], costs[BETWEEN] = costs[WITHIN] + price, costs[BETWEEN] - price
+    costs[UNFITTED] += weight * loss
+    if freed < 0:
+        masses[kept] += weight
+        share = weight / masses[kept]
+        for f in range(len(point)):
+            centres[kept, f] += share * (point[f] - centres[kept, f])
+    else:
+        for j in range(len(centres)):
+            if j in (label, kept, freed):
+                masses[j] = _recentre(centres[j], j, slots.labels, slots)
+    is_few = (freed >= 0 or len(gaps) <= FEW_GROUPS + 1) and np.count_nonzero(slots.weights) <= FEW_GROUPS
+    return loss, is_few or costs[UNFITTED] >= growth * (costs[WITHIN] + costs[BETWEEN])
 
 
 @compiled
-def _absorb(
-    point: Floats, weight: float, label: int, slots: _Slots, costs: Floats, stale: np.ndarray
-) -> None:
-    """Open a group for the point, and make room for the next. Marks the clusters that change as `stale`."""
-    weights, _, _, labels, _, partners, prices = slots
-    slot = _lowest(weights)
-    _open_group(point, weight, slot, slots)
-    _find_partner(slot, slots)
-    labels[slot], stale[label] = label, True
-    kept = _lowest(prices)
-    if prices[kept] == 0 or weights[_lowest(weights)] > 0:  # a repeated point, or no free slot
-        freed, price = partners[kept], prices[kept]
-        if weights[freed] > weights[kept]:
-            kept, freed = freed, kept
-        stale[labels[kept]] = stale[labels[freed]] = True
-        costs[WITHIN], costs[BETWEEN] = costs[WITHIN] + price, costs[BETWEEN] - price
-        _join(kept, freed, slots)
-        prices[freed] = np.inf
-        for i in range(len(weights)):
-            if weights[i] > 0 and (i == kept or partners[i] == kept or partners[i] == freed):
-                _find_partner(i, slots)
-
-
-@compiled
-def _refit(slots: _Slots, clustering: _Clustering, t: int) -> None:
-    weights, labels, table, k = slots.weights, slots.labels, slots.table, len(clustering.centres)
-    total = table_sweep(table, weights, tabulate(table, weights, labels, k))
-    for turn in range(STARTS_A_REFIT if k > 1 else 0):
-        rival = _new_start(slots, labels, k, clustering.draws, (STARTS_A_REFIT * t + turn) * (2 * k + 1))
-        other = table_sweep(table, weights, tabulate(table, weights, rival, k))
-        if other < total * GAIN:
-            total = other
-            for i in range(len(labels)):
-                labels[i] = rival[i]
+def refit(slots: Slots, clustering: Clustering, t: int, starts: int) -> None:
+    """Each cluster hands its number to the new one that is nearest."""
+    labels, centres, k = slots.labels, clustering.centres, len(clustering.centres)
+    best = labels.copy()
+    total = _settle(slots, best, k)
+    for turn in range(starts if k > 1 else 0):
+        rival = _new_start(slots, best, k, clustering.draws, (starts * t + turn) * (2 * k + 1))
+        other = _settle(slots, rival, k)
+        if other < total * hartigan.GAIN:
+            best, total = rival, other
     clustering.costs[BETWEEN], clustering.costs[UNFITTED] = total, 0.0
+    if np.any(best != labels) or clustering.masses.min() == 0:
+        moved, masses = np.empty_like(centres), np.empty(k)
+        for j in range(k):
+            masses[j] = _recentre(moved[j], j, best, slots)
+        for j, successor in enumerate(successors(centres, moved)):
+            clustering.masses[j] = masses[successor]
+            for f in range(centres.shape[1]):
+                centres[j, f] = moved[successor, f]
+            for i in range(len(labels)):
+                labels[i] = j if best[i] == successor else labels[i]
 
 
 @compiled
-def _forget(slots: _Slots, costs: Floats, decay: float, least: float) -> None:
-    for i in range(len(slots.weights)):
-        if slots.weights[i] * decay > least:
-            slots.weights[i] *= decay
-            slots.prices[i] *= decay
-            for f in range(slots.scatters.shape[1]):
-                slots.scatters[i, f] *= decay
-    for i in range(len(costs)):
-        costs[i] *= decay
+def _settle(slots: Slots, labels: Indices, k: int) -> float:
+    """Move groups until none gains, and return the total."""
+    weights, means, table = slots.weights, slots.means, slots.table
+    if table.size:
+        return hartigan.table_sweep(table, weights, hartigan.tabulate(table, weights, labels, k))
+    rows, clusters = np.flatnonzero(weights), (labels, np.empty((k, means.shape[1])), np.empty(k))
+    for j in range(k):
+        clusters[2][j] = _recentre(clusters[1][j], j, labels, slots)
+    hartigan.sweep(means, weights, clusters, rows, np.empty(len(weights)), hartigan.MAX_SWEEPS)
+    total = 0.0
+    for i in rows:
+        for f in range(means.shape[1]):
+            total += weights[i] * (means[i, f] - clusters[1][labels[i], f]) ** 2
+    return total
 
 
 @compiled
-def _lowest(values: Floats) -> int:
-    lowest = 0
-    for i in range(len(values)):
-        if values[i] < values[lowest]:
-            lowest = i
-    return lowest
-
-
-@compiled
-def _open_group(point: Floats, weight: float, slot: int, slots: _Slots) -> None:
-    weights, means, scatters, table = slots.weights, slots.means, slots.scatters, slots.table
-    for i in range(len(weights)):
-        distance = squared_distance(means[i], point) if weights[i] > 0 else 0.0
-        table[slot, i] = table[i, slot] = distance
-    weights[slot] = weight
-    for f in range(len(point)):
-        means[slot, f] = point[f]
-    for f in range(scatters.shape[1]):
-        scatters[slot, f] = 0.0
-
-
-@compiled
-def _find_partner(i: int, slots: _Slots) -> None:
-    """The group that is cheapest to join with group i. Only the newer of a pair need know of the other."""
-    weights, table, partner, least = slots.weights, slots.table, i, np.inf
-    for other in range(len(weights)):
-        price = table[i, other] * weights[i] * weights[other] / (weights[i] + weights[other])
-        if price < least and weights[other] > 0 and other != i:
-            partner, least = other, price
-    slots.partners[i], slots.prices[i] = partner, least
-
-
-@compiled
-def _join(kept: int, freed: int, slots: _Slots) -> None:
-    weights, means, scatters, table = slots.weights, slots.means, slots.scatters, slots.table
-    share, gap = weights[freed] / (weights[kept] + weights[freed]), table[kept, freed]
-    for f in range(scatters.shape[1]):
-        between = weights[kept] * share * (means[freed, f] - means[kept, f]) ** 2
-        scatters[kept, f] += scatters[freed, f] + between
-    for f in range(means.shape[1]):
-        means[kept, f] += share * (means[freed, f] - means[kept, f])
-    for i in range(len(weights)):  # Stewart's theorem gives the new distances from the old
-        distance = table[kept, i] + share * (table[freed, i] - table[kept, i]) - share * (1 - share) * gap
-        table[kept, i] = table[i, kept] = max(distance, 0.0)
-    table[kept, kept] = 0.0
-    weights[kept] += weights[freed]
-    weights[freed] = 0.0
-
-
-@compiled
-def _new_start(slots: _Slots, labels: Indices, k: int, draws: Floats, place: int) -> Indices:
+def _new_start(slots: Slots, labels: Indices, k: int, draws: Floats, place: int) -> Indices:
     """A copy of `labels` in which two or more clusters, and more often few than many, are split anew."""
     count = 2 + int(draws[place % DRAWS] ** 2 * (k - 1))
     pooled, seeds, chosen = np.empty(count, np.int64), np.empty(count), 0
@@ -260,14 +218,16 @@ def _new_start(slots: _Slots, labels: Indices, k: int, draws: Floats, place: int
 
 
 @compiled
-def _recentre(centre: Floats, j: int, slots: _Slots) -> None:
-    labels, weights, means = slots.labels, slots.weights, slots.means
+def _recentre(centre: Floats, j: int, labels: Indices, slots: Slots) -> float:
+    """Set the centre to its cluster's mean, and return the cluster's weight."""
+    weights, means = slots.weights, slots.means
     for f in range(len(centre)):
         centre[f] = means[0, f]  # stands only if the cluster is empty
     mass = 0.0
     for i in range(len(weights)):
         if labels[i] == j and weights[i] > 0:
-            share, mean = weights[i] / (mass + weights[i]), means[i]
+            share = weights[i] / (mass + weights[i])
             for f in range(len(centre)):
-                centre[f] = centre[f] + share * (mean[f] - centre[f]) if mass else mean[f]
+                centre[f] = centre[f] + share * (means[i, f] - centre[f]) if mass else means[i, f]
             mass += weights[i]
+    return mass

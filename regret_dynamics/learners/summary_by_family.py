@@ -3,8 +3,9 @@
 import numpy as np
 
 from regret_dynamics.arrays import Floats
-from regret_dynamics.learners.summary import LEAST_WEIGHT_SHARE
-from regret_dynamics.models import Model
+from regret_dynamics.learners.summary_groups import LEAST_WEIGHT_SHARE
+from regret_dynamics.models import Centres, Model
+from regret_dynamics.models.numbering import reordered, successors
 from regret_dynamics.solvers import Solver
 
 
@@ -22,9 +23,12 @@ class FamilySummary:
         self.weights, self.means = np.zeros(size + 1), np.zeros((size + 1, solver.problem.dimension))
         self._prices = np.full((size + 1, size + 1), np.inf)
 
-    def add(self, points: Floats, weights: Floats) -> None:
-        """Take in (n, d) points, one after another."""
-        for point, weight in zip(points, weights, strict=True):
+    def add(self, points: Floats, weights: Floats, scored: bool = False) -> Floats:
+        """Take in (n, d) points, one after another. If `scored`, returns what each would have paid."""
+        losses = np.zeros(len(points))
+        for row, (point, weight) in enumerate(zip(points, weights, strict=True)):
+            if scored and self.seen >= self._solver.problem.k:
+                losses[row] = self.best_model().loss(point[None])[0]
             if self._decay < 1:
                 fading = self.weights * self._decay > LEAST_WEIGHT_SHARE * weight
                 self.weights[fading] *= self._decay
@@ -35,11 +39,15 @@ class FamilySummary:
             if self.weights.all():
                 self._join(*divmod(int(self._prices.argmin()), len(self.weights)))
             self.seen += 1
+        return losses
 
     def best_model(self) -> Model:
         if self._model is None or self._fitted_at < self.seen:
             live, self._fitted_at = self.weights > 0, self.seen
-            self._model = self._solver.best_for(self.means[live], self.weights[live], self._model).model
+            before = self._model
+            self._model = self._solver.best_for(self.means[live], self.weights[live], before).model
+            if isinstance(before, Centres) and isinstance(self._model, Centres):
+                self._model = reordered(self._model, successors(before.centres, self._model.centres))
         return self._model
 
     def _join(self, kept: int, freed: int) -> None:

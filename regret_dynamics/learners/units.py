@@ -1,11 +1,13 @@
 """Units that follow a stream, for a mixture that is given no floor on its variances."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from regret_dynamics.arrays import Floats
+from regret_dynamics.arrays import Floats, Indices
 from regret_dynamics.models.spread import FLOOR_SHARE, ROUNDING, spreads
 
-SAMPLE, NEW_POINTS_A_LOOK = 128, 8
+SAMPLE, NEW_POINTS_A_LOOK, SHORTEST_MEMORY = 128, 32, 512
 # A change of units is dear, so after this many points they stand until one is out by this factor.
 EXACT_POINTS, SLACK = 32, 1.5
 
@@ -19,28 +21,37 @@ class FollowedUnits:
     def __init__(self, dimension: int, pooled: bool, decay: float, seed: int) -> None:
         self.units, self._is_constant = np.ones(dimension), np.ones(dimension, bool)
         self._sample, self._pooled = np.zeros((SAMPLE, dimension)), pooled
-        self._memory = max(1 / (1 - decay), SAMPLE) if decay < 1 else np.inf
+        self._memory = max(1 / (1 - decay), SHORTEST_MEMORY) if decay < 1 else np.inf
         self._rng, self._seen, self._taken = np.random.default_rng([seed, 1]), 0, 0
 
-    def follow(self, point: Floats) -> Floats:
-        """The units for this point. They are a new array only if they have changed."""
-        self._seen += 1
-        is_filling = self._taken < SAMPLE
-        place = self._taken if is_filling else self._rng.random() * min(self._seen, self._memory)
+    def changes(self, points: Floats) -> Iterator[tuple[int, Floats]]:
+        """Each row of the (n, d) points from which the units are new, with those units."""
+        rounds, self._seen = self._seen + 1 + np.arange(len(points)), self._seen + len(points)
+        places = self._rng.random(len(points)) * np.minimum(rounds, self._memory)
+        may_enter = (places < SAMPLE) | (self._taken < SAMPLE) | self._first_changes(points).any(axis=1)
+        for row in np.flatnonzero(may_enter).tolist():
+            units = self.units
+            self._offer(points[row], self._taken if self._taken < SAMPLE else int(places[row]))
+            if self.units is not units:
+                yield row, self.units
+
+    def _offer(self, point: Floats, place: int) -> None:
         # A feature's first change must be in the sample, or it would be taken in with no unit.
-        is_urgent = is_filling or self._has_changed(point)
-        if (is_urgent or place < SAMPLE) and not (self._sample[: self._taken] == point).all(axis=1).any():
-            self._sample[int(place) % SAMPLE], self._taken = point, self._taken + 1
-            if is_urgent or self._taken % NEW_POINTS_A_LOOK == 0:
-                self._look(1 if self._taken <= EXACT_POINTS else SLACK)
-        return self.units
+        changed = np.flatnonzero(self._is_constant)[self._first_changes(point[None])[0]]
+        if (len(changed) or place < SAMPLE) and not (self._sample[: self._taken] == point).all(axis=1).any():
+            self._sample[place % SAMPLE], self._taken = point, self._taken + 1
+            if self._taken <= EXACT_POINTS or self._taken % NEW_POINTS_A_LOOK == 0:
+                self._look(np.arange(len(point)), 1 if self._taken <= EXACT_POINTS else SLACK)
+            elif len(changed):
+                self._look(np.arange(len(point)) if self._pooled else changed, SLACK)
 
-    def _has_changed(self, point: Floats) -> bool:
+    def _first_changes(self, points: Floats) -> np.ndarray:
         usual = self._sample[0, self._is_constant]
-        return bool((abs(point[self._is_constant] - usual) > ROUNDING * abs(usual)).any())
+        return abs(points[:, self._is_constant] - usual) > ROUNDING * abs(usual)
 
-    def _look(self, slack: float) -> None:
-        wanted = np.sqrt(FLOOR_SHARE) * spreads(self._sample[: self._taken], self._pooled)
+    def _look(self, features: Indices, slack: float) -> None:
+        wanted = np.zeros(len(self.units))
+        wanted[features] = np.sqrt(FLOOR_SHARE) * spreads(self._sample[: self._taken, features], self._pooled)
         has_moved = (wanted > slack * self.units) | (self.units > slack * wanted)
         is_out = (wanted > 0) & (self._is_constant | has_moved)
         if is_out.any():

@@ -20,27 +20,31 @@ from regret_dynamics.measure.comparison import Comparison
 from regret_dynamics.measure.growth import default_rounds
 from regret_dynamics.measure.orders import order_seeds
 from regret_dynamics.measure.play import Comparator, play
+from regret_dynamics.measure.serving import Observer
 from regret_dynamics.measure.settings import points_checksum, recorded
-from regret_dynamics.measure.tabulation import Order, Played, tabulated
+from regret_dynamics.measure.tabulation import IMPROPER, MORE_CENTRES, Order, Played, tabulated, time_blocks
 from regret_dynamics.models import Family
 from regret_dynamics.parallel import in_parallel
 from regret_dynamics.solvers import make_solver
 from regret_dynamics.streams.datasets import REPORTS_HORIZON, Stream
-from regret_dynamics.streams.sources import Source, as_source
+from regret_dynamics.streams.sources import as_source, own_length
 
+DEFAULT_ORDERS = 10
 KEPT_ROUNDS = 200  # of each curve evenly spaced in t, and as many in log t
 
 
 def compare(
     learners: Any,
     streams: Any,
-    orders: int = 10,
+    orders: int | None = None,
     horizon: int = REPORTS_HORIZON,
     *,
     k: int | None = None,
     model: str | Family = "kmeans",
     baseline: str | None = None,
     shuffle: bool = True,
+    ahead: int = 1,
+    regret: bool = True,
     bounds: Bounds = None,
     solver: str = "fast",
     reg_covar: ArrayLike | None = None,
@@ -59,13 +63,17 @@ def compare(
     streams : list, or dict by name
         Each is a name, an (n, d) array, or a function from (horizon, seed) to an array or a `Stream`.
     orders, horizon, seed, jobs : int
-        As in `run_orders`.
+        As in `run_orders`. But with `regret=False`, an unshuffled record is by default played once, whole.
     k : int, optional
         Needed for an array. It replaces a named stream's own.
     baseline : str, optional
         The learner that the others are paired with; by default FTL if it plays, and else the first.
     shuffle : bool
-        Whether an array comes in random orders, or always in its own.
+        Whether an array comes in random orders, or always in its own. A named stream keeps its own habit.
+    ahead : int
+        A learner's play is taken once every so many points, and scored on all of them.
+    regret : bool
+        False skips the comparator, which is most of the time. Learners are then compared by their loss.
     bounds : (low, high), optional
         The range that a learner may ask for; by default each stream's own, which looks ahead.
     model, solver, reg_covar, divergence, n_trials, progress
@@ -77,25 +85,42 @@ def compare(
         A table with a row for each stream and learner, and the curves behind it.
     """
     entries = {name: _Entry.of(each) for name, each in _by_name(learners, "learner").items()}
-    sources = {name: as_source(each, k, shuffle) for name, each in _by_name(streams, "stream").items()}
+    streams = _by_name(streams, "stream")
+    sources = {name: as_source(each, k, shuffle) for name, each in streams.items()}
     if baseline is None:
         baseline = next((name for name, entry in entries.items() if entry.is_ftl), next(iter(entries)))
     look_up(entries, baseline, "baseline")
     whole_number(horizon, "horizon")
-    seeds = order_seeds(seed, orders)
+    seeds, ahead = (
+        order_seeds(seed, DEFAULT_ORDERS if orders is None else orders),
+        whole_number(ahead, "ahead"),
+    )
     loss: dict[str, Any] = {"model": model, "solver": solver, "divergence": divergence, "n_trials": n_trials}
     look_up(brief(1, 1, **loss).problem.family.solvers, solver, "solver")
 
-    copiers = {name: entry.copier(for_workers=effective_n_jobs(jobs) > 1) for name, entry in entries.items()}
-    one_order = partial(_one_order, copiers, partial(brief, **loss, reg_covar=reg_covar), bounds, horizon)
-    tasks = [partial(one_order, source, each) for source in sources.values() for each in seeds]
-    played = in_parallel(tasks, "orders", jobs, show=progress)
-    by_stream = {name: played[i * len(seeds) : (i + 1) * len(seeds)] for i, name in enumerate(sources)}
+    games = []
+    for name, source in sources.items():
+        length = None if regret else own_length(streams[name], shuffle)
+        rounds = length if length and horizon is REPORTS_HORIZON else horizon
+        chosen = seeds[:1] if length and orders is None else seeds
+        games += [(name, partial(source, rounds), each) for each in chosen]
+    jobs = min(effective_n_jobs(jobs), len(games))
+    copiers = {name: entry.copier(for_workers=jobs > 1) for name, entry in entries.items()}
+    make_briefing = partial(brief, **loss, reg_covar=reg_covar, ahead=ahead)
+    is_alone = progress and len(games) == 1  # then the bar counts its rounds
+    one_order = partial(_one_order, copiers, make_briefing, bounds, regret, is_alone)
+    played = in_parallel(
+        [partial(one_order, *game[1:]) for game in games], "orders", jobs, progress and not is_alone
+    )
+    by_stream: dict[str, list[Order]] = {name: [] for name in sources}
+    for (name, *_), order in zip(games, played, strict=True):
+        by_stream[name].append(order)
     settings = recorded(
-        orders=len(seeds), horizon=int(horizon), k=k, seed=seed, shuffle=shuffle, bounds=bounds,
-        **loss, reg_covar=reg_covar, learners=entries, baseline=baseline,
+        orders=max(map(len, by_stream.values())), horizon=int(horizon), k=k, seed=seed, shuffle=shuffle,
+        bounds=bounds, **loss, reg_covar=reg_covar, learners=entries, baseline=baseline, ahead=ahead,
+        regret=regret,
     )  # fmt: skip
-    return Comparison(*tabulated(by_stream, baseline), settings)
+    return Comparison(*tabulated(by_stream, baseline, regret), settings)
 
 
 class _Entry(NamedTuple):
@@ -131,43 +156,54 @@ def _one_order(
     copiers: dict[str, Callable[[], _Entry]],
     make_briefing: Callable[..., Briefing],
     bounds: Bounds,
-    horizon: int,
-    source: Source,
+    regret: bool,
+    progress: bool,
+    draw: Callable[[int], Stream],
     seed: int,
 ) -> Order:
-    stream = source(horizon, seed)
+    stream = draw(seed)
     points, rounds = stream.points, _kept_rounds(len(stream.points))
     bounds = (points.min(axis=0), points.max(axis=0)) if bounds is None else bounds
     briefing = make_briefing(stream.k, points.shape[1], seed=seed, bounds=bounds)
-    order = Order(points_checksum(points), rounds, {})
+    order = Order(points_checksum(points), rounds, {}, stream.k, stream.shuffled)
     try:
         briefing = briefing.for_stream(points)
-        comparator = Comparator(briefing, len(points))
-        ftl = _timed_play(briefing, comparator, points)
+        comparator = Comparator(briefing, len(points)) if regret else None
+        ftl = comparator and _watched(briefing, comparator, stream, "comparator" * progress)
     except ValueError as error:
         return order._replace(played=dict.fromkeys(copiers, f"cannot run: {error}"))
-    saved_by_regimes = comparator.best[-1] - _best_by_regime(stream, briefing)
+    saved_by_regimes = comparator.best[-1] - _best_by_regime(stream, briefing) if comparator else np.nan
     for name, copier in copiers.items():
         try:
-            entry = copier()
-            learner = None if entry.is_ftl else make_learner(entry.learner, briefing, entry.options)
-            loss, seconds = ftl if learner is None else _timed_play(briefing, learner, points)
-            regret = comparator.regret(loss)
-            order.played[name] = Played(
-                regret[rounds - 1], regret[-1] + saved_by_regimes, seconds / len(loss)
-            )
+            if (entry := copier()).is_ftl and ftl:
+                loss, measures, note = ftl
+            else:
+                learner = make_learner(entry.learner, briefing, entry.options, any_k=True)
+                loss, measures, note = _watched(briefing, learner, stream, name * progress)
+            curve = comparator.regret(loss) if comparator else loss.cumsum()
+            measures = measures | {"regime_regret": curve[-1] + saved_by_regimes}
+            order.played[name] = Played(curve[rounds - 1], time_blocks(curve, loss, stream.k), measures, note)
         except Exception as error:  # one learner's fault must not lose the others' work
             kind = "" if type(error) is ValueError else f"{type(error).__name__}: "
             order.played[name] = f"cannot run: {kind}{error}"
     return order
 
 
-def _timed_play(briefing: Briefing, learner: Learner, points: Floats) -> tuple[Floats, float]:
-    """The losses, and the seconds less those spent on compiling."""
-    compiling, start = list[float](), time.perf_counter()
+def _watched(
+    briefing: Briefing, learner: Learner, stream: Stream, progress: str
+) -> tuple[Floats, dict[str, float], str]:
+    """The losses, the table's measures and its note. The time leaves out compiling, and our own looking."""
+    observer, compiling, start = Observer(stream, briefing.ahead), list[float](), time.perf_counter()
     with install_timer("numba:compiler_lock", compiling.append):
-        loss = play(briefing.problem, learner, points)
-    return loss, time.perf_counter() - start - sum(compiling)
+        loss = play(briefing.problem, learner, stream.points, observer, progress, briefing.ahead)
+    seconds = time.perf_counter() - start - sum(compiling) - observer.seconds
+    measures = {
+        "loss": loss[stream.k :].mean(),
+        "microseconds": 1e6 * seconds / len(loss),
+        **observer.measures(),
+    }
+    is_improper = getattr(learner, "improper", False)
+    return loss, measures, IMPROPER if is_improper else MORE_CENTRES * (observer.most_centres > stream.k)
 
 
 def _best_by_regime(stream: Stream, briefing: Briefing) -> float:

@@ -14,31 +14,29 @@ from regret_dynamics.arrays import Floats, Indices
 from regret_dynamics.checks import look_up
 from regret_dynamics.files import replacing
 from regret_dynamics.measure.growth import ROUNDING, mean_interval
+from regret_dynamics.measure.latex import tabular
 from regret_dynamics.measure.npz import load_arrays, save_arrays
+from regret_dynamics.measure.tabulation import COLUMNS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMAT_VERSION = 1
-_LATEX = str.maketrans(
-    {mark: rf"\{mark}" for mark in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
-)
+FORMAT_VERSION = 2  # the table of version 1 ends at `note`, and its curves are always regrets
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Every learner's regret on every stream.
+    """How every learner did on every stream.
 
     Attributes
     ----------
     table : pandas.DataFrame
-        One row for each stream and learner. A margin is the half-width of a 95% interval over the orders.
+        One row for each stream and learner. A margin is the half-width of a 95% interval.
     rounds : dict
         {stream: the rounds that its curves hold}.
     curves : dict
-        {(stream, learner): regret of shape (orders, rounds)}, for the pairings that ran.
+        {(stream, learner): regret of shape (orders, rounds)}, for the pairings that ran. With
+        `regret=False`, the loss so far.
     settings : dict
         What it was made with, as plain values.
     """
@@ -55,7 +53,7 @@ class Comparison:
         -------
         pandas.DataFrame
         """
-        rows = [_as_text(row, self.settings["baseline"]) for row in self.table.itertuples()]
+        rows = [_as_text(row, self.settings["baseline"]) for row in self._rows()]
         text = pd.DataFrame(rows).set_index(["stream", "learner"])
         return text.loc[:, (text != "").any()]
 
@@ -71,14 +69,7 @@ class Comparison:
         -------
         str
         """
-        text = self.summary().reset_index()
-        rows = [[cell.translate(_LATEX) for cell in row] for row in [text.columns, *text.to_numpy()]]
-        head, *body = (
-            " & ".join(row).replace("±", r"$\pm$").replace("α", r"$\alpha$").replace("µ", r"$\mu$") + r" \\"
-            for row in rows
-        )
-        lines = [rf"\begin{{tabular}}{{ll{'r' * (text.shape[1] - 2)}}}", r"\hline", head, r"\hline", *body]
-        latex = "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+        latex = tabular(self.summary().reset_index(), left=2)
         if path is not None:
             with replacing(Path(path).expanduser()) as partial:
                 partial.write_text(latex, encoding="utf-8")
@@ -89,6 +80,9 @@ class Comparison:
         path: str | os.PathLike[str] | None = None,
         streams: Iterable[str] | None = None,
         learners: Iterable[str] | None = None,
+        *,
+        ax: Any = None,
+        log: str = "",
     ) -> "Figure":
         """The mean curves and their 95% intervals. A .pdf or .svg `path` gets a vector figure.
 
@@ -98,22 +92,32 @@ class Comparison:
             Where to save the figure.
         streams, learners : list of str, optional
             The names of those to draw; by default all.
+        ax : Axes, or one for each stream, optional
+            Where to draw; by default in a new figure.
+        log : {"", "x", "y", "xy"}
+            Which axes are logarithmic.
 
         Returns
         -------
         matplotlib.figure.Figure
         """
-        from regret_dynamics.plots.comparison import regret_figure
+        from matplotlib import rc_context
+
+        from regret_dynamics.plots.comparison import JOURNAL_FONTS, comparison_figure
 
         streams, learners = self._chosen("stream", streams), self._chosen("learner", learners)
-        bands = {}
-        for row in self.table.itertuples():
+        bands, is_regret = {}, self.settings.get("regret", True)
+        for row in self._rows():
             if (curves := self.curves.get((row.stream, row.learner))) is not None:
-                mean, half_width = mean_interval(curves)
-                bands[row.stream, row.learner] = mean, half_width if row.regret_margin < np.inf else 0 * mean
-        figure = regret_figure({stream: self.rounds[stream] for stream in streams}, learners, bands)
+                mean, half_width = mean_interval(curves if is_regret else curves / self.rounds[row.stream])
+                has_band = len(curves) > 1 and row.intervals != "time" and row.regret_margin != np.inf
+                bands[row.stream, row.learner] = mean, half_width if has_band else np.zeros(len(mean))
+        rounds = {stream: self.rounds[stream] for stream in streams}
+        figure = comparison_figure(
+            rounds, learners, bands, "regret" if is_regret else "mean loss so far", ax, log
+        )
         if path is not None:
-            with replacing(target := Path(path).expanduser()) as partial:
+            with replacing(target := Path(path).expanduser()) as partial, rc_context(JOURNAL_FONTS):
                 figure.savefig(partial, format=target.suffix[1:] or "pdf")
         return figure
 
@@ -136,10 +140,19 @@ class Comparison:
         wanted = [names] if isinstance(names, str) else names or known
         return [look_up(known, name, column) for name in wanted]
 
+    def _rows(self) -> Iterable[Any]:
+        return self.table.reindex(columns=COLUMNS).itertuples()  # an earlier release's has fewer
+
     def __repr__(self) -> str:
-        failed = self.table[self.table["regret"].isna()]
-        reasons = [f"{row.learner} on {row.stream} {row.note}" for row in failed.itertuples()]
-        return "\n".join([self.summary().to_string(), *reasons])
+        lines = {self.summary().to_string(): None}
+        for row in self._rows():
+            if np.isnan(row.horizon):
+                lines[f"{row.learner} on {row.stream} {row.note}"] = None
+            elif isinstance(row.intervals, str):
+                order = "shuffled" if row.shuffled else "not shuffled"
+                source = "blocks of time" if row.intervals == "time" else "orders"
+                lines[f"{row.stream}: {row.horizon:,.0f} points, {order}; ± is 95%, over {source}"] = None
+        return "\n".join(lines)
 
 
 def load_comparison(path: str | os.PathLike[str]) -> Comparison:
@@ -164,23 +177,34 @@ def load_comparison(path: str | os.PathLike[str]) -> Comparison:
 
 
 def _as_text(row: Any, baseline: str) -> dict[str, str]:
-    def with_margin(mean: float, margin: float) -> str:
-        mean = 0.0 if abs(mean) < ROUNDING * abs(row.regret) else mean  # two learners that play alike
+    def with_margin(mean: float, margin: float, noise: float = 0.0) -> str:
+        mean = 0.0 if abs(mean) < noise else mean  # two learners that play alike
         size = max(abs(mean), margin if margin < np.inf else 0)
-        is_plain = ROUNDING * abs(row.regret) < size < np.inf
+        is_plain = noise < size < np.inf
         digits = max(2 - int(np.floor(np.log10(size))), 0) if is_plain else 0
         plus_or_minus = f" ± {margin:.{digits}f}" if margin < np.inf else ""
         return "" if np.isnan(mean) else f"{mean:.{digits}f}{plus_or_minus}"
 
+    def plain(value: float, form: str) -> str:
+        return "" if np.isnan(value) else format(value, form)
+
+    # With no regret, the difference stands beside a mean loss, so it is shown for one point too.
+    points = row.horizon if np.isnan(row.regret) else 1
+    noise = ROUNDING * abs(row.loss if np.isnan(row.regret) else row.regret)
+    difference = with_margin(row.difference / points, row.difference_margin / points, noise)
     has_interval = np.isfinite(row.alpha_high - row.alpha_low)
     interval = f" [{row.alpha_low:.2f}, {row.alpha_high:.2f}]" if has_interval else ""
     return {
         "stream": row.stream,
         "learner": row.learner,
         "regret": with_margin(row.regret, row.regret_margin),
-        f"less {baseline}'s": with_margin(row.difference, row.difference_margin) * (row.learner != baseline),
+        "loss": with_margin(row.loss, row.loss_margin) * bool(np.isnan(row.regret)),
+        f"less {baseline}'s": difference * (row.learner != baseline),
         "α": "" if np.isnan(row.alpha) else f"{row.alpha:.2f}{interval}",
         "by regime": with_margin(row.regime_regret, row.regime_margin),
-        "µs a point": "" if np.isnan(row.microseconds) else f"{row.microseconds:.0f}",
+        "ari": plain(row.ari, ".2f"),
+        "moved": plain(row.moved, ".1%"),
+        "centres": plain(row.centres, ".3g"),
+        "µs a point": plain(row.microseconds, ".0f"),
         "note": row.note.partition(":")[0],  # a whole reason would run off the page
     }

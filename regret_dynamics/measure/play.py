@@ -20,20 +20,21 @@ def play(
     points: Floats,
     on_play: Callable[[Model], Any] | None = None,
     progress: str | None = None,
+    ahead: int = 1,
 ) -> Floats:
     """What the learner pays for each of the (T, d) points. The first k are a warm-up, and cost nothing.
 
-    `on_play` is shown each model that is scored, and `progress` labels a bar.
+    Each play serves the next `ahead` points. `on_play` is shown it, and `progress` labels a bar.
     """
     loss = np.zeros(len(points))
     for index in progress_bar(range(len(points)), progress or "", show=bool(progress)):
-        point = points[index].copy()  # a view would hand over the whole stream, as its base
-        if index >= problem.k:
+        # Points are copied, since a view would hand over the whole stream, as its base.
+        if index >= problem.k and (index - problem.k) % ahead == 0:
             model = learner.play()
-            loss[index] = model.loss(point[None])[0]
+            loss[index : index + ahead] = model.loss(points[index : index + ahead].copy())
             if on_play is not None:
                 on_play(model)
-        learner.learn(point)
+        learner.learn(points[index].copy())
     if isinstance(learner, Refereed):
         learner.finish()
     return loss

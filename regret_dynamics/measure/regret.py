@@ -47,8 +47,9 @@ def run_regret(
         The number of centres or components. The first k points are a warm-up.
     model : {"kmeans", "gmm-spherical", "gmm-diag"} or Family
     learner : str, class, function or object
-        A name, such as "ftl", "ftpl" or "incremental"; an object with `play` and `learn`, or a class or
-        function that makes one from a `Briefing`; or a clusterer of scikit-learn or river.
+        A name, such as "ftl", "safe" or "incremental"; an object with `play` and `learn`, or a class or
+        function that makes one from a `Briefing`; or a clusterer of scikit-learn or river. "bayes" and
+        "bayes-grid" are improper: they play a density that the comparator may not.
     solver : {"fast", "sklearn", "exact", "hard", "power"}
         Finds `best`, and FTL's plays. "sklearn" is the report's protocol. "hard" and "power" give FTL one
         start of Bregman hard or power k-means a round.
@@ -58,7 +59,7 @@ def run_regret(
     seed : int
         Fixes all randomness.
     bounds : (low, high), optional
-        Each is a number, or one for each feature. "ftrl" and "hedge" need them.
+        Each is a number, or one for each feature. "ftrl", "hedge" and "bayes-grid" need them.
     divergence : {"gaussian", "binomial", "poisson", "gamma"} or object with `phi` and `gradient`, optional
         What k-means pays in place of the squared distance.
     n_trials : int, optional
@@ -103,7 +104,7 @@ def run_regret(
         k=problem.k, model=model, learner=learner, solver=solver, seed=briefing.seed,
         reg_covar=problem.reg_covar, divergence=divergence, n_trials=n_trials,
         options={"learner_options": learner_options, "solver_options": solver_options, "bounds": bounds},
-        points_sha256=points_checksum(stream),
+        points_sha256=points_checksum(stream), improper=getattr(player, "improper", False),
     )  # fmt: skip
     curves = loss, comparator.best, comparator.regret(loss), np.cumsum(excess)
     run = RegretRun(*curves, comparator.fit.model, comparator.thorough, records, settings)

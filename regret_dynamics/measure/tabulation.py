@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regret_dynamics.arrays import Floats, Indices
-from regret_dynamics.measure.growth import growth_of, mean_interval
+from regret_dynamics.measure.growth import START_UP, default_rounds, growth_of, mean_interval
 
 COLUMNS = [
     *("stream", "learner", "regret", "regret_margin", "difference", "difference_margin", "ratio"),
@@ -20,17 +20,24 @@ COLUMNS = [
         "horizon",
         "note",
     ),
+    *("loss", "loss_margin", "ari", "moved", "centres", "shuffled", "intervals"),
 ]
 NEGATIVE = "negative regret: it beat every fixed model"
-ONE_STREAM = "no interval: every order was the same stream"
+IMPROPER = "improper: it may play what the comparator may not"
+MORE_CENTRES = "more than k centres: it pays less for that alone"
+BLOCKS = 10  # of time, which stand in for orders if a stream has only one
 
 
 class Played(NamedTuple):
-    """One learner on one order."""
+    """One learner on one order. `curve` is its regret, or with no comparator its total loss, at kept rounds.
 
-    regret: Floats
-    regime_regret: float
-    seconds_a_point: float
+    `blocks` has what the curve gains in each block of time, and the mean loss there.
+    """
+
+    curve: Floats
+    blocks: Floats
+    measures: dict[str, float]
+    note: str
 
 
 class Order(NamedTuple):
@@ -39,10 +46,18 @@ class Order(NamedTuple):
     checksum: str
     rounds: Indices
     played: dict[str, Any]
+    k: int
+    shuffled: bool
+
+
+def time_blocks(curve: Floats, loss: Floats, k: int) -> Floats:
+    """`Played.blocks`, from the whole curve and each round's loss."""
+    edges = np.unique(np.linspace(k, len(loss), BLOCKS + 1).astype(int))
+    return np.array([np.diff(curve[edges - 1]), np.add.reduceat(loss, edges[:-1]) / np.diff(edges)])
 
 
 def tabulated(
-    orders_of: dict[str, list[Order]], baseline: str
+    orders_of: dict[str, list[Order]], baseline: str, regret: bool
 ) -> tuple[pd.DataFrame, dict[str, Indices], dict[tuple[str, str], Floats]]:
     """The table, the rounds and the curves."""
     rows, rounds, curves = [], {}, {}
@@ -52,37 +67,55 @@ def tabulated(
                 f"The orders of {stream!r} differ in length, so their regrets cannot be averaged."
             )
         rounds[stream] = orders[0].rounds
-        is_repeated = len(orders) > 1 and len({order.checksum for order in orders}) == 1
+        by_time = len({order.checksum for order in orders}) == 1 and not orders[0].shuffled
+        about = {
+            "stream": stream,
+            "shuffled": orders[0].shuffled,
+            "intervals": "time" if by_time else "orders",
+        }
         runs = {name: [order.played[name] for order in orders] for name in orders[0].played}
         faults = {name: next((run for run in runs[name] if isinstance(run, str)), "") for name in runs}
         for name, fault in faults.items():
-            row = {"stream": stream, "learner": name, "note": fault}
+            row = about | {"learner": name, "note": fault}
             if not fault:
-                curves[stream, name] = np.array([run.regret for run in runs[name]])
-                row |= _measures(runs[name], None if faults[baseline] else runs[baseline], rounds[stream])
-            rows.append(_without_intervals(row) if is_repeated and not fault else row)
+                curves[stream, name] = np.array([run.curve for run in runs[name]])
+                row |= _measures(runs[name], None if faults[baseline] else runs[baseline], by_time, regret)
+                row |= _growth(curves[stream, name], orders[0], by_time) if regret else {}
+                row["horizon"] = int(rounds[stream][-1])
+            rows.append(row)
     return pd.DataFrame(rows, columns=COLUMNS), rounds, curves
 
 
-def _measures(runs: list[Played], baseline: list[Played] | None, rounds: Indices) -> dict[str, Any]:
-    finals, horizon = np.array([run.regret[-1] for run in runs]), int(rounds[-1])
-    row: dict[str, Any] = {"horizon": horizon, "note": NEGATIVE if finals.mean() < 0 else ""}
-    row["microseconds"] = 1e6 * np.mean([run.seconds_a_point for run in runs])
-    row["regret"], row["regret_margin"] = map(float, mean_interval(finals))
-    if np.isfinite(by_regime := [run.regime_regret for run in runs]).all():
-        row["regime_regret"], row["regime_margin"] = map(float, mean_interval(by_regime))
+def _measures(
+    runs: list[Played], baseline: list[Played] | None, by_time: bool, regret: bool
+) -> dict[str, Any]:
+    def totals(of: list[Played]) -> Floats:
+        """Values whose mean is the curve's end. Replays of one stream only average out a learner's draws."""
+        gains = np.mean([run.blocks[0] for run in of], axis=0)
+        return len(gains) * gains if by_time else np.array([run.curve[-1] for run in of])
+
+    measures, ours = pd.DataFrame([run.measures for run in runs]), totals(runs)
+    row: dict[str, Any] = {"note": next((run.note for run in runs if run.note), ""), **measures.mean()}
+    losses = np.mean([run.blocks[1] for run in runs], axis=0) if by_time else measures["loss"]
+    row["loss_margin"] = float(mean_interval(losses)[1])
+    if regret:
+        row["regret"], row["regret_margin"] = map(float, mean_interval(ours))
+        row["note"] = row["note"] or NEGATIVE * (row["regret"] < 0)
+    if np.isfinite(row["regime_regret"]):
+        row["regime_margin"] = np.inf if by_time else float(mean_interval(measures["regime_regret"])[1])
     if baseline is not None:
-        theirs = np.array([run.regret[-1] for run in baseline])
-        row["difference"], row["difference_margin"] = map(float, mean_interval(finals - theirs))
-        row["ratio"] = finals.mean() / theirs.mean() if theirs.mean() > 0 else np.nan
-    if horizon >= 16 and np.isfinite(finals).all() and finals.mean() > 0:
-        growth = growth_of([np.interp(np.arange(1, horizon + 1), rounds, run.regret) for run in runs])
-        if np.isfinite(growth.exponent):
-            row |= {"alpha": growth.exponent, "alpha_low": growth.low, "alpha_high": growth.high}
+        theirs = totals(baseline)
+        row["difference"], row["difference_margin"] = map(float, mean_interval(ours - theirs))
+        row["ratio"] = ours.mean() / theirs.mean() if theirs.mean() > 0 else np.nan
     return row
 
 
-def _without_intervals(row: dict[str, Any]) -> dict[str, Any]:
-    """Replays of one stream average out a learner's own draws, but say nothing of another stream."""
-    row = {name: np.inf if name.endswith(("_margin", "_high")) else value for name, value in row.items()}
-    return row | {"alpha_low": -np.inf if "alpha" in row else np.nan, "note": row["note"] or ONE_STREAM}
+def _growth(curves: Floats, order: Order, by_time: bool) -> dict[str, float]:
+    """α, if there is regret to grow, and its first window opens after the start-up."""
+    horizon = int(order.rounds[-1])
+    if default_rounds(horizon)[0] < START_UP * order.k or not 0 < curves[:, -1].mean() < np.inf:
+        return {}
+    whole = [np.interp(np.arange(1, horizon + 1), order.rounds, curve) for curve in curves]
+    growth = growth_of([np.mean(whole, axis=0)] if by_time else whole)
+    is_read = np.isfinite(growth.exponent)
+    return {"alpha": growth.exponent, "alpha_low": growth.low, "alpha_high": growth.high} if is_read else {}

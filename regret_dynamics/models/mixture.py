@@ -40,7 +40,7 @@ class Mixture:
 
     def log_joint(self, points: Floats) -> Floats:
         """ln(weight × density) of each point under each component, shape (n, k)."""
-        return _log_joint(scored_rows(points, self.means), self.weights, self.means, self.variances)
+        return log_joint(scored_rows(points, self.means), self.weights, self.means, self.variances)
 
 
 class MixtureFamily(Family):
@@ -80,7 +80,7 @@ class MixtureFamily(Family):
 
 
 @compiled
-def _log_joint(points: Floats, weights: Floats, means: Floats, variances: Floats) -> Floats:
+def log_joint(points: Floats, weights: Floats, means: Floats, variances: Floats) -> Floats:
     result = np.empty((len(points), len(weights)))
     fill_log_densities(points, np.arange(len(weights)), means, variances, result)
     for j in range(len(weights)):

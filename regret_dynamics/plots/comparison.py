@@ -5,36 +5,86 @@ from itertools import cycle, product
 from math import ceil
 from typing import Any
 
+import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter, StrMethodFormatter
 
 from regret_dynamics.arrays import Floats, Indices
 from regret_dynamics.plots.palette import LEARNER_COLOURS, PALETTE
 
 PANELS_A_ROW = 3
+WILD = 10  # a curve this many times the size of the middle one may leave the panel
+JOURNAL_FONTS: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}  # TrueType. Journals refuse Type 3.
 
 
 @rc_context({"text.parse_math": False, "axes.formatter.use_mathtext": False})  # names are a reader's text
-def regret_figure(
-    rounds: dict[str, Indices], learners: list[str], bands: dict[tuple[str, str], tuple[Floats, Floats]]
+def comparison_figure(
+    rounds: dict[str, Indices],
+    learners: list[str],
+    bands: dict[tuple[str, str], tuple[Floats, Floats]],
+    quantity: str,
+    ax: Any,
+    log: str,
 ) -> Figure:
     """`rounds` is by stream. `bands` has the mean and the half-width for each stream and learner that ran."""
-    columns, rows = min(len(rounds), PANELS_A_ROW), ceil(len(rounds) / PANELS_A_ROW)
-    figure = Figure((2.8 * columns + 1.8, max(2.6 * rows, 0.25 * len(learners))), layout="constrained")
+    if log not in ("", "x", "y", "xy"):
+        raise ValueError(f"log names the logarithmic axes: 'x', 'y' or 'xy', not {log!r}.")
+    if ax is None:
+        columns, rows = min(len(rounds), PANELS_A_ROW), ceil(len(rounds) / PANELS_A_ROW)
+        figure = Figure((2.8 * columns + 1.8, max(2.6 * rows, 0.25 * len(learners))), layout="constrained")
+        panels = [figure.add_subplot(rows, columns, place + 1) for place in range(len(rounds))]
+    elif len(panels := list(np.ravel(ax))) != len(rounds):
+        raise ValueError(f"ax needs one Axes for each of the {len(rounds)} streams. Or choose with streams=.")
     looks, lines = _looks(learners), {}
-    for place, (stream, t) in enumerate(rounds.items(), start=1):
-        axes = figure.add_subplot(rows, columns, place)
-        for learner in (each for each in learners if (stream, each) in bands):
-            mean, half_width = bands[stream, learner]
+    for axes, (stream, t) in zip(panels, rounds.items(), strict=True):
+        drawn = {name: bands[stream, name] for name in learners if (stream, name) in bands}
+        axes.set(title=stream, xlabel="round t", ylabel=quantity)
+        for learner, (mean, half_width) in drawn.items():
             (lines[learner],) = axes.plot(t, mean, **looks[learner])
             colour = looks[learner]["color"]
             axes.fill_between(t, mean - half_width, mean + half_width, color=colour, alpha=0.15, linewidth=0)
-        axes.set(title=stream, xlabel="round t", ylabel="regret")
+        for name in log:
+            axes.set(**{f"{name}scale": "log"})
+            getattr(axes, f"{name}axis").set(
+                major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=LogFormatter()
+            )
+        if "y" not in log:
+            _crop(axes, drawn)
     shown = [each for each in learners if each in lines]
-    legend = figure.legend([lines[each] for each in shown], ["?"] * len(shown), loc="outside right center")
+    entries = [lines[each] for each in shown], ["?"] * len(shown)
+    legend = (
+        figure.legend(*entries, loc="outside right center") if ax is None else panels[-1].legend(*entries)
+    )
     for text, name in zip(legend.get_texts(), shown, strict=True):
         text.set_text(name)  # as a label, a name that starts with _ would be dropped
-    return figure
+    return panels[0].figure.figure
+
+
+def _crop(axes: Axes, bands: dict[str, tuple[Floats, Floats]]) -> None:
+    """Let a wild learner leave the panel, and say so, rather than flatten the others."""
+    sizes = {name: np.nanmedian(abs(mean)) for name, (mean, _) in bands.items()}
+    ranked = sorted(size for size in sizes.values() if size > 0)
+    wild = [name for name in bands if ranked and not sizes[name] <= WILD * ranked[(len(ranked) - 1) // 2]]
+    if wild:
+        ends = [
+            mean + sign * width
+            for name, (mean, width) in bands.items()
+            if name not in wild
+            for sign in (-1, 1)
+        ]
+        low, high = np.nanmin(ends), np.nanmax(ends)
+        axes.set_ylim(low - (high - low) / 20, high + (high - low) / 5)
+        axes.text(
+            0.98,
+            0.98,
+            f"off the scale: {', '.join(wild)}",
+            transform=axes.transAxes,
+            ha="right",
+            va="top",
+            size="small",
+        )
 
 
 def _looks(learners: Iterable[str]) -> dict[str, dict[str, Any]]:

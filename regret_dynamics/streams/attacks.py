@@ -1,7 +1,7 @@
 """Streams built against one learner, for k-means with two centres on a line (notebook 07).
 
 The adversary knows the learner's algorithm and the past, and so the law of its next play. It does not know a
-randomised learner's next draw. No law here depends on earlier draws, so a stream can be built in advance.
+randomised learner's next draw. Only `safe`'s law depends on earlier draws, so replay it with the same seed.
 The blind attacks do not even know the learner: they only hold two clusterings at a tie.
 """
 
@@ -17,6 +17,7 @@ from regret_dynamics.compiled import compiled
 from regret_dynamics.learners import Learner, brief, make_learner
 from regret_dynamics.learners.base import Bounds
 from regret_dynamics.learners.ftpl import FollowThePerturbedLeader
+from regret_dynamics.learners.safe import Safe
 from regret_dynamics.progress import progress_bar
 
 SIMULATED_DRAWS = 200  # of ftpl's weights a round: the chance of a play is then known to about 3%
@@ -63,8 +64,9 @@ def stream_against(
         As in `run_regret`, for a stream of `horizon` rounds. An object is used up by the duel.
     places : three or more numbers
         The stream opens with the highest and the lowest.
-    attack : {"costliest", "greedy", "independent", "periodic"}
-        The first two send the place of most expected loss, or regret. The others are in `BLIND_ATTACKS`.
+    attack : {"costliest", "greedy", "independent", "periodic", "whipsaw"}
+        The first two send the place of most expected loss, or regret. The next two are in `BLIND_ATTACKS`.
+        The last is for `safe`: it hurts whichever of its two members is in favour.
     sees_draws : bool
         Break the rules, and react to the very play that the learner will make with this seed.
 
@@ -74,32 +76,47 @@ def stream_against(
         `points`, of shape (T, 1), and the (T,) `expected_regret`.
     """
     horizon = size_that_fits(horizon, "horizon")
-    plan: Any = look_up({**ATTACKS, **BLIND_ATTACKS}, attack, "attack")
+    plan: Any = look_up({**ATTACKS, **BLIND_ATTACKS, "whipsaw": None}, attack, "attack")
     values = np.unique(as_points(np.reshape(dense(places, "places"), (-1, 1)), "places"))
     if len(values) < 3:
         raise ValueError(f"Two centres cover {len(values)} places at no cost. Give three or more places.")
     player: Any = make_learner(learner, brief(2, 1, solver=solver, seed=seed, bounds=bounds), learner_options)
-    simulates = isinstance(player, FollowThePerturbedLeader) and not sees_draws
+    is_safe = isinstance(player, Safe) and not sees_draws
+    if attack == "whipsaw" and not is_safe:
+        raise ValueError("attack='whipsaw' is for learner='safe', with its draws unseen.")
+    simulates = is_safe or (isinstance(player, FollowThePerturbedLeader) and not sees_draws)
     rng = np.random.default_rng([seed, 1])
     rows, counts = values[:, None], np.zeros(len(values))
     stream, excess = np.empty((horizon, 1)), np.zeros(horizon)
 
+    def perturbed_loss() -> Floats:
+        weights = (player.ftpl if is_safe else player).reweigh(np.tile(counts, (SIMULATED_DRAWS, 1)), rng)
+        return _perturbed_loss(values, weights)
+
     def expected_loss() -> Floats:
+        if is_safe:
+            return player.weights.chances @ [player.ftl.play().loss(rows), perturbed_loss()]
         if simulates:
-            return _perturbed_loss(values, player.reweigh(np.tile(counts, (SIMULATED_DRAWS, 1)), rng))
+            return perturbed_loss()
         if hasattr(player, "expected_loss") and not sees_draws:
             return player.expected_loss(rows)
         return player.play().loss(rows)
 
     for index in progress_bar(range(horizon), "adversary", show=progress):
         place = index - 1
+        if index >= 2 and is_safe:
+            player.play()  # its weights follow what its members really played
         if index >= 2 and attack in BLIND_ATTACKS:
             chances, three = plan[(index - 2) % len(plan)], [0, len(values) // 2, -1]
             excess[index] = chances @ (expected_loss() - _rises(values, counts))[three]
             place = three[np.searchsorted(chances.cumsum()[:-1], rng.random(), side="right")]
         elif index >= 2:
             rise = _rises(values, counts)
-            place = int(plan(loss := expected_loss(), rise).argmax())
+            if plan is None:
+                loss = player.ftl.play().loss(rows) - perturbed_loss()
+                place = int((loss * (player.weights.chances[0] - 0.5)).argmax())
+            else:
+                place = int(plan(loss := expected_loss(), rise).argmax())
             # The highest of several noisy estimates is too high, so a simulated law is sampled again.
             excess[index] = (expected_loss() if simulates else loss)[place] - rise[place]
         stream[index] = values[place]

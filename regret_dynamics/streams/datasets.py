@@ -1,4 +1,4 @@
-"""The six natural data sets, scaled and sampled as in §6.1 of the report (notebook 04)."""
+"""The six natural data sets, scaled and drawn as in §6.1 of the report (notebook 04); two real streams."""
 
 import warnings
 from collections.abc import Callable
@@ -36,12 +36,15 @@ class Stream:
         Each point's true class, and the number of its regime. `regimes` is None unless the stream changes.
     k : int
         The number of clusters to look for.
+    shuffled : bool
+        Whether the points are in a random order, and not in one of their own.
     """
 
     points: Floats
     labels: Indices
     k: int
     regimes: Indices | None = None
+    shuffled: bool = False
 
 
 def _gaussian_clusters(name: str, horizon: int, rng: np.random.Generator) -> Labelled:
@@ -60,6 +63,11 @@ def _mnist(name: str) -> Labelled:
         return file["images"], file["labels"].astype(np.int64)
 
 
+def _record(name: str, horizon: int, rng: np.random.Generator) -> Labelled:
+    cells = np.loadtxt(DATA / f"{name}.csv", str, delimiter=",", skiprows=1)
+    return cells[:, :-1].astype(float), np.unique(cells[:, -1], return_inverse=True)[1]
+
+
 # name: (the whole data set, k). The report looks for 3 clusters in wellsep4.
 DATASETS: dict[str, tuple[Source, int]] = {
     "wellsep3": (partial(_gaussian_clusters, "wellsep3"), 3),
@@ -70,6 +78,8 @@ DATASETS: dict[str, tuple[Source, int]] = {
     "mnist": (lambda horizon, rng: _mnist("mnist"), 10),
     "mnist-full": (lambda horizon, rng: _mnist("mnist_full"), 10),
 }
+# Real streams, in time order. Their labels are the four seasons, and the four parts of the day.
+RECORDS: dict[str, tuple[Source, int]] = {name: (partial(_record, name), 4) for name in ("weather", "bikes")}
 
 
 class ShortStreamWarning(UserWarning):
@@ -88,9 +98,10 @@ def load_dataset(name: str, horizon: int = REPORTS_HORIZON, seed: int = 0, *, sc
 
     Parameters
     ----------
-    name : {"wellsep3", "illsep3", "wellsep4", "iris", "wine", "mnist", "mnist-full"}
+    name : {"wellsep3", "illsep3", "wellsep4", "iris", "wine", "mnist", "mnist-full", "weather", "bikes"}
     horizon, seed : int
-        The first three sets are Gaussian: they are as long as asked, and drawn anew for each seed.
+        The first three sets are Gaussian: they are as long as asked, and drawn anew for each seed. The last
+        two are hourly records, which always come in their own order.
     scale : bool
         Scale each feature to [0, 1] over the whole data set, which looks ahead, and divide it by √d.
         A constant feature becomes 0. False keeps the original units.
@@ -99,7 +110,7 @@ def load_dataset(name: str, horizon: int = REPORTS_HORIZON, seed: int = 0, *, sc
     -------
     Stream
     """
-    source, k = look_up(DATASETS, name, "data set")
+    source, k = look_up(DATASETS | RECORDS, name, "data set")
     horizon, was_asked = whole_number(horizon, "horizon"), not isinstance(horizon, _AtMost)
     rng = np.random.default_rng(seed_number(seed))
     everything, labels = source(horizon, rng)
@@ -107,11 +118,11 @@ def load_dataset(name: str, horizon: int = REPORTS_HORIZON, seed: int = 0, *, sc
         remedy = " 'mnist-full' has 60,000." if name == "mnist" else ""
         message = f"{name!r} has {len(everything):,} points, so its stream ends before round {horizon:,}."
         warnings.warn(message + remedy, ShortStreamWarning, stacklevel=2)
-    order = rng.permutation(len(everything))[:horizon]
+    order = (np.arange if name in RECORDS else rng.permutation)(len(everything))[:horizon]
     points = everything[order].astype(np.float64)
     if scale:
         low, span = everything.min(axis=0), np.ptp(everything, axis=0).astype(np.float64)
         points -= low  # in place, since all of MNIST takes 376 MB
         points /= np.where(span > 0, span, 1)
         points /= np.sqrt(points.shape[1])
-    return Stream(points, labels[order], k)
+    return Stream(points, labels[order], k, shuffled=name not in RECORDS)

@@ -20,8 +20,9 @@ MODELS = ["kmeans", "gmm-spherical", "gmm-diag"]
 POINTS = load_dataset("wellsep3", 600).points
 
 
-def test_the_summary_is_greedy_ward_merging():
-    points, groups = np.random.default_rng(0).normal(size=(120, 3)), []
+@pytest.mark.parametrize("dimension", [3, 20])  # the second has a table of distances
+def test_the_summary_is_greedy_ward_merging(dimension):
+    points, groups = np.random.default_rng(0).normal(size=(300, dimension)) / (1 + np.arange(dimension)), []
 
     def cost(group):
         return len(group) * np.var(group, axis=0).sum()
@@ -34,7 +35,7 @@ def test_the_summary_is_greedy_ward_merging():
                 key=lambda p: cost(groups[p[0]] + groups[p[1]]) - cost(groups[p[0]]) - cost(groups[p[1]]),
             )
             groups[a] += groups.pop(b)
-    summary = Summary(7, 2, 3, seed=0, spread=True)
+    summary = Summary(7, 2, dimension, seed=0, spread=True)
     summary.add(points)
     ours = np.column_stack([summary.means, summary.weights, summary.scatters])[summary.weights > 0]
     theirs = [[*np.mean(g, axis=0), len(g), *len(g) * np.var(g, axis=0)] for g in groups]
@@ -66,7 +67,9 @@ def test_the_summary_keeps_the_stream_s_moments_and_true_centres(rows, k, spare)
 @pytest.mark.parametrize("model", MODELS)
 def test_with_one_centre_it_is_ftl(model):
     ftl, ours = (run_regret(POINTS[:200], 1, model, name).loss for name in ("ftl", "incremental"))
-    np.testing.assert_allclose(ours, ftl, rtol=1e-6, atol=1e-2 * (model != "kmeans"))
+    # Past the few groups that are refitted at every point, a mixture waits for 2% more data.
+    np.testing.assert_allclose(ours[:33], ftl[:33], rtol=1e-6, atol=1e-2 * (model != "kmeans"))
+    assert ours.sum() == pytest.approx(ftl.sum(), rel=1e-9, abs=0.5 * (model != "kmeans"))
 
 
 def test_on_three_places_it_is_ftl():
@@ -161,7 +164,7 @@ def test_scouts_change_nothing_about_cutting_up_and_yield_to_a_late_cluster():
     for block in np.split(points, [511, 512, 700, 2049]):
         pieces = pickle.loads(pickle.dumps(pieces.partial_fit(block)))
     np.testing.assert_array_equal(pieces.cluster_centers_, whole.cluster_centers_)
-    np.testing.assert_allclose(whole.cluster_centers_.mean(axis=1), [0, 3, 9], atol=0.2)
+    np.testing.assert_allclose(np.sort(whole.cluster_centers_.mean(axis=1)), [0, 3, 9], atol=0.2)
 
 
 @pytest.mark.parametrize("options", [{}, {"model": "gmm-diag"}, {"divergence": "poisson"}], ids=str)
@@ -178,7 +181,7 @@ def test_one_centre_is_the_weighted_or_the_fading_mean(options):
 def test_a_long_forgotten_cluster_gives_up_its_centre(options):
     points = np.concatenate([[[100.0]] * 5, np.resize([1.0, 2.0], (3000, 1))])
     fit = IncrementalClustering(2, half_life=2, **options).fit(points)
-    np.testing.assert_allclose(fit.cluster_centers_[:, 0], [1, 2], atol=1e-3)
+    np.testing.assert_allclose(np.sort(fit.cluster_centers_[:, 0]), [1, 2], atol=1e-3)
 
 
 def test_it_knows_its_columns_and_its_parameters():
@@ -200,9 +203,9 @@ def test_after_ctrl_c_the_count_is_true_and_the_stream_resumes(model, monkeypatc
     # A job that a shell has put in the background starts with Ctrl-C ignored.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
-    clusterer, add = IncrementalClustering(3, model).partial_fit(POINTS[:10]), Summary.add
+    clusterer, state = IncrementalClustering(3, model).partial_fit(POINTS[:10]), Summary.state
     with monkeypatch.context() as patch:
-        patch.setattr(Summary, "add", lambda *given: (add(*given), signal.raise_signal(signal.SIGINT))[0])
+        patch.setattr(Summary, "state", lambda it: (signal.raise_signal(signal.SIGINT), state(it))[1])
         with pytest.raises(KeyboardInterrupt):
             clusterer.partial_fit(POINTS[10:])
     assert 10 < clusterer.n_samples_seen_ < len(POINTS) / 2

@@ -12,6 +12,7 @@ from regret_dynamics.learners import LEARNERS, Hedge, brief, make_learner
 
 MODELS = ["kmeans", "gmm-spherical", "gmm-diag"]
 PAIRS = [(name, model) for name in LEARNERS for model in MODELS if name != "hedge" or model == "kmeans"]
+PAIRS += [("bayes", model) for model in MODELS[1:]]
 POINTS = np.random.default_rng(0).random((90, 2))
 
 
@@ -50,7 +51,7 @@ def test_every_learner_faces_the_same_comparator(learner):
     np.testing.assert_array_equal(play(POINTS, 3, learner).best, play(POINTS, 3, "ftl").best)
 
 
-@pytest.mark.parametrize("learner", ["ftl", "ftpl", "incremental"])
+@pytest.mark.parametrize("learner", ["ftl", "ftpl", "safe", "incremental"])
 def test_learners_that_need_no_range_ignore_bounds(learner):
     np.testing.assert_array_equal(play(POINTS, 2, learner).loss, play(POINTS, 2, learner, bounds=None).loss)
 
@@ -64,7 +65,7 @@ def test_randomised_learners_follow_the_seed_and_draw_afresh(learner):
     assert len({player.play().centres.tobytes() for _ in range(10)}) > 1
 
 
-@pytest.mark.parametrize("learner", ["ftrl", "ftpl", "hedge"])
+@pytest.mark.parametrize("learner", ["ftrl", "ftpl", "safe", "hedge"])
 def test_the_stream_built_against_ftl_costs_the_others_far_less(learner):
     points = counterexample(3000, delta=0.2)
     regret = run_regret(points, 2, learner=learner, solver="exact", bounds=(-0.2, 0.8)).regret[-1]
@@ -76,7 +77,7 @@ def test_ftpl_still_escapes_when_no_two_points_are_equal():
     # The solver can no longer move a whole place at once, and must keep the rival clustering in hand.
     points = counterexample(700, delta=0.2) + np.random.default_rng(0).normal(0, 1e-6, (700, 1))
     ftl, *ftpl = (
-        run_regret(points, 2, learner=name, solver="exact", seed=seed).regret[-1]
+        run_regret(points, 2, learner=name, seed=seed).regret[-1]
         for seed, name in enumerate(["ftl", "ftpl", "ftpl", "ftpl"])
     )
     assert np.mean(ftpl) < ftl / 2
@@ -134,6 +135,30 @@ def test_hedge_does_not_care_for_units():
 def test_hedge_lays_each_feature_s_grid_over_its_own_range():
     sites = Hedge(brief(2, 2, bounds=([0, 10], [1, 14])), grid=2).sites
     np.testing.assert_allclose(sites, list(product([0.25, 0.75], [11, 13])))
+
+
+def test_hedge_does_not_learn_again_on_a_finer_grid(monkeypatch):
+    monkeypatch.setattr("regret_dynamics.learners.hedge.FIRST_PHASE", 500)
+    points = np.random.default_rng(0).choice([0.13, 0.31, 0.87], size=(600, 1))
+    player, paid = Hedge(brief(2, 1, bounds=(0, 1))), []
+    for point in points:
+        paid.append(player.expected_loss(points[:30]).mean())
+        player.learn(point)
+    assert player.grid == 128
+    assert max(paid[500:]) < 1.05 * max(paid[450:500]) < paid[0] / 5
+
+
+def test_ftpl_runs_with_the_exact_solver_that_its_theorem_assumes():
+    values = np.sort(POINTS[:12, 0])
+    player = taught("ftpl", values[:, None], 3, solver="exact")
+    weights = player.reweigh(np.ones(12), brief(3, 1).private_rng())
+    parts = ([slice(a), slice(a, b), slice(b, None)] for a in range(1, 11) for b in range(a + 1, 12))
+    cost = lambda s: weights[s] @ (values[s] - np.average(values[s], weights=weights[s])) ** 2  # noqa: E731
+    assert weights @ player.play().loss(values[:, None]) == pytest.approx(
+        min(sum(map(cost, p)) for p in parts)
+    )
+    with pytest.raises(ValueError, match="exact.*one feature"):
+        taught("ftpl", POINTS, 3, solver="exact")
 
 
 def test_hedge_with_one_expert_plays_it():

@@ -1,0 +1,88 @@
+"""`half_life="auto"`: half-lives race, and the one that has lately served best plays (notebook 10)."""
+
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from regret_dynamics.arrays import Floats, Indices
+from regret_dynamics.models import Model
+from regret_dynamics.models.numbering import places_of, reordered, successors
+
+HALF_LIVES = (None, 1, 3, 10, 30, 100, 300, 1000, 3000)
+# The choice is made anew after at least this many points. Only the one that plays must keep up in between.
+BLOCK = 32
+# A saving counts half after this many points, or this many updates if that is longer.
+MEMORY, UPDATES_REMEMBERED = 500, 50
+# Forgetting begins once a saving is this many standard errors, and lasts while there is any.
+SURE = 2.5
+# No point counts for more than this many times the block's ninth decile, so an outlier decides nothing.
+MOST_SAY = 10
+
+
+class Race:
+    """`members` has a summary for each of `HALF_LIVES`. Each model is scored on the next `ahead` points."""
+
+    def __init__(self, members: list[Any], k: int, ahead: int) -> None:
+        self._members, self._k, self._ahead = members, k, ahead
+        self._size = ahead * ceil(BLOCK / ahead)
+        self._fading = 0.5 ** (self._size / max(MEMORY, UPDATES_REMEMBERED * ahead))
+        self._savings, self._noise = np.zeros((2, len(members)))
+        self._serving: list[Any] = [None] * len(members)
+        self._block: list[tuple[Floats, Floats, Floats]] = []
+        self._leader, self._block_ends = 0, k + self._size
+        self._order: Indices | None = None
+
+    @property
+    def seen(self) -> int:
+        return self._members[self._leader].seen
+
+    @property
+    def half_life(self) -> float | None:
+        return HALF_LIVES[self._leader]
+
+    def add(self, points: Floats, weights: Floats) -> None:
+        """Take in (n, d) points, one after another."""
+        while len(points):
+            count = self._block_ends - self.seen
+            new = points[:count].copy(), weights[:count].copy()
+            self._block.append((*new, self._serve(self._leader, *new)))
+            if self.seen == self._block_ends:
+                self._choose()
+            points, weights = points[count:], weights[count:]
+
+    def best_model(self) -> Model:
+        model = self._members[self._leader].best_model()
+        return model if self._order is None else reordered(model, self._order)
+
+    def _serve(self, number: int, points: Floats, weights: Floats) -> Floats:
+        """Feed one member, and return what it paid."""
+        member, losses, first = self._members[number], np.zeros(len(points)), 0
+        if self._ahead == 1:
+            return member.add(points, weights, scored=True)
+        while first < len(points):
+            served = (member.seen - self._k) % self._ahead
+            if not served and member.seen >= self._k:
+                self._serving[number] = member.best_model()
+            rows = slice(first, first := first + self._ahead - served)
+            if self._serving[number]:
+                losses[rows] = self._serving[number].loss(points[rows])
+            member.add(points[rows], weights[rows])
+        return losses
+
+    def _choose(self) -> None:
+        points, weights, paid = map(np.concatenate, zip(*self._block, strict=True))
+        numbers = range(len(self._members))
+        losses = np.array([paid if i == self._leader else self._serve(i, points, weights) for i in numbers])
+        savings = (weights * (losses[0] - losses))[:, -self._size :]  # less the warm-up
+        sizes = np.abs(savings).max(axis=0)
+        most = MOST_SAY * np.sort(sizes)[9 * len(sizes) // 10]
+        savings[:, sizes > most] *= most / sizes[sizes > most]
+        self._savings = self._fading * self._savings + savings.sum(axis=1)
+        self._noise = np.hypot(self._fading * self._noise, np.hypot.reduce(savings, axis=1))
+        is_sure = self._leader > 0 or (self._savings > SURE * self._noise).any()
+        if (leader := int(self._savings.argmax()) * is_sure) != self._leader:
+            before, self._leader = self.best_model(), int(leader)
+            if hasattr(before, "centres") or hasattr(before, "variances"):
+                self._order = successors(places_of(before), places_of(self._members[leader].best_model()))
+        self._block, self._block_ends = [], self._block_ends + self._size

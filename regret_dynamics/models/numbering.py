@@ -1,0 +1,41 @@
+"""A new fit takes its clusters' numbers from the fit before it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from regret_dynamics.arrays import Floats, Indices
+from regret_dynamics.compiled import compiled
+
+
+def places_of(model: Any) -> Floats:
+    """Where each cluster is. Two components can share a mean, so their widths count too."""
+    return (
+        np.hstack([model.means, np.sqrt(model.variances)]) if hasattr(model, "variances") else model.centres
+    )
+
+
+def reordered(model: Any, order: Indices) -> Any:
+    """The model whose cluster j is this one's `order[j]`."""
+    rows = {name: value[order] for name, value in vars(model).items() if isinstance(value, np.ndarray)}
+    return replace(model, **rows)
+
+
+@compiled
+def successors(old: Floats, new: Floats) -> Indices:
+    """For each old place, the new place that takes its number, or −1. The nearest pairs are matched first."""
+    gaps = np.zeros((len(old), len(new)))
+    for i in range(len(old)):
+        for j in range(len(new)):
+            for f in range(old.shape[1]):
+                gaps[i, j] += (old[i, f] - new[j, f]) ** 2
+    order, is_taken = np.full(len(old), -1), np.zeros(len(new), np.bool_)
+    for _ in range(min(len(old), len(new))):
+        row, column = -1, -1
+        for i in range(len(old)):
+            for j in range(len(new) if order[i] < 0 else 0):
+                if not is_taken[j] and (row < 0 or gaps[i, j] < gaps[row, column]):
+                    row, column = i, j
+        order[row], is_taken[column] = column, True
+    return order
