@@ -18,6 +18,7 @@ from scripts.book.formulas import keep_punctuation, let_formulas_wrap
 from scripts.book.frames import sliders_of, write_frames
 from scripts.book.search import passages
 from scripts.cells import is_folded
+from scripts.course.slides.links import decks_on, link_to_decks
 
 REFERENCE = "docs/api"
 # In reading order. A page that is not named here comes at the end of the manual.
@@ -53,6 +54,8 @@ def contents(names: set[str]) -> str:
 def adapt_source(app: Sphinx, name: str, source: list[str]) -> None:
     if name == app.config.root_doc:
         source[0] += contents(app.env.found_docs)
+    elif name.startswith("docs/"):
+        source[0] = link_to_decks(source[0])
     elif name.startswith("notebooks/"):
         notebook, earlier = nbformat.reads(source[0], as_version=4), []
         for number, cell in enumerate(notebook.cells):
@@ -64,6 +67,7 @@ def adapt_source(app: Sphinx, name: str, source: list[str]) -> None:
                 earlier.append(cell.source)
             if is_folded(cell):
                 cell.metadata.setdefault("tags", []).append("hide-input")
+        notebook.cells[0].source += decks_on(Path(app.srcdir), name)
         source[0] = nbformat.writes(notebook)
 
 

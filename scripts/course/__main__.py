@@ -10,7 +10,7 @@ from scripts.book.build import ROOT, build_book
 from scripts.course.edition import write_edition
 from scripts.course.homework import write_homework
 from scripts.course.plan import write_plan
-from scripts.course.slides import write_slides
+from scripts.course.slides.build import write_slides
 
 
 def write_course(course: Path) -> None:
@@ -25,10 +25,12 @@ def write_course(course: Path) -> None:
         edition = Path(scratch, "students")
         click.echo("Writing the students' edition and its book.")
         write_edition(ROOT, edition)
+        shutil.copytree(ROOT / "lectures", edition / "lectures")
         if not build_book(edition, edition / "book"):
             raise ValueError("The book has the faults listed above.")
         click.echo("Writing the slides and the homework.")
-        write_slides(edition / "book", edition / "slides")
+        write_slides(edition, edition / "slides")
+        shutil.copytree(edition / "slides", edition / "book" / "slides")  # either may be handed out alone
         write_homework(ROOT / "homework", grading, edition / "homework")
         if students.exists():
             shutil.rmtree(students)

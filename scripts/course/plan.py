@@ -1,10 +1,10 @@
-"""The book's plan for the unit, as one sheet to print."""
+"""The book's plan for the unit, as one sheet to print, or to read on a phone."""
 
 from pathlib import Path
 from posixpath import join, normpath
 from urllib.parse import urlsplit
 
-from scripts.course.slides import article_of
+from bs4 import BeautifulSoup
 
 STYLE = """
 @page { margin: 14mm; }
@@ -13,14 +13,26 @@ body { max-width: 60em; margin: 1em auto; padding: 0 1em; font: 11pt/1.3 system-
 table { width: 100%; border-collapse: collapse; }
 th, td { padding: 0.3em 0.5em; border-bottom: 1px solid #bbb; text-align: left; vertical-align: top; }
 td p, th p, li p { margin: 0; }
+@media screen and (max-width: 700px) {
+  body { font-size: 12pt; }
+  thead, td:empty { display: none; }
+  table, tbody, tr, td { display: block; }
+  tr { padding: 0.6em 0; border-top: 1px solid #bbb; }
+  td { padding: 0.2em 0; border: none; }
+  td:first-child { font-weight: bold; }
+  td + td::before { content: attr(data-label); color: #555; font-size: 0.85em; }
+}
 """
 
 
 def write_plan(book: Path, sheet: Path) -> None:
-    article = article_of(book / "docs" / "plan.html")
+    article = BeautifulSoup((book / "docs" / "plan.html").read_text("utf-8"), "html.parser").article
+    for link in article.select(".headerlink"):
+        link.decompose()
     home = (book / "docs").relative_to(sheet.parent).as_posix()
     for link in article.select("a[href]"):
         if not urlsplit(link["href"]).scheme:
             link["href"] = normpath(join(home, link["href"]))
-    head = f'<meta charset="utf-8"><title>{article.h1.decode_contents()}</title><style>{STYLE}</style>'
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    head += f"<title>{article.h1.decode_contents()}</title><style>{STYLE}</style>"
     sheet.write_text(f'<!doctype html><html lang="en">{head}{article}</html>', encoding="utf-8")
