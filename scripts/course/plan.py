@@ -26,13 +26,15 @@ td p, th p, li p { margin: 0; }
 
 
 def write_plan(book: Path, sheet: Path) -> None:
-    article = BeautifulSoup((book / "docs" / "plan.html").read_text("utf-8"), "html.parser").article
+    page = BeautifulSoup((book / "docs" / "plan.html").read_text("utf-8"), "html.parser")
+    (article,) = page.select("article")
     for link in article.select(".headerlink"):
         link.decompose()
+    (title,) = article.select("h1")
     home = (book / "docs").relative_to(sheet.parent).as_posix()
     for link in article.select("a[href]"):
-        if not urlsplit(link["href"]).scheme:
-            link["href"] = normpath(join(home, link["href"]))
+        if not urlsplit(address := str(link["href"])).scheme:
+            link["href"] = normpath(join(home, address))
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-    head += f"<title>{article.h1.decode_contents()}</title><style>{STYLE}</style>"
+    head += f"<title>{title.decode_contents()}</title><style>{STYLE}</style>"
     sheet.write_text(f'<!doctype html><html lang="en">{head}{article}</html>', encoding="utf-8")

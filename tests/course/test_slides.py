@@ -15,14 +15,15 @@ from scripts.course.slides.references import References
 ROOT = Path(__file__).parents[2]
 LECTURES = sorted(ROOT.glob("lectures/*.md"))
 MOST_WORDS = 85  # on one slide
-# In a slide's own pixels, 1280 by 720. Its corners below 680 hold its number and the arrows.
+# In a slide's own pixels, 1280 by 720. Its foot holds its number and the arrows.
 FAULTS = r"""mostWords => Reveal.getSlides().flatMap((slide, i) => {
     Reveal.slide(i);
     const edge = Reveal.getSlidesElement().getBoundingClientRect();
     const scale = Reveal.getScale(), found = new Set();
     for (const part of slide.querySelectorAll("h1, h2, p, li, table, img, mjx-container > svg")) {
         const box = part.getBoundingClientRect();
-        if (box.right - edge.left > 1250 * scale || box.bottom - edge.top > 690 * scale) found.add("overflow");
+        const right = (box.right - edge.left) / scale, bottom = (box.bottom - edge.top) / scale;
+        if (right > 1250 || bottom > 690) found.add("overflow");
         if (parseInt(getComputedStyle(part).fontSize) < 28) found.add("small type");
     }
     for (const image of slide.querySelectorAll("img")) {
@@ -70,7 +71,7 @@ def test_every_slide_of_a_lecture_is_whole_and_can_be_read_in_a_room(slides, pag
 def test_the_check_sees_a_faulty_slide(slides, page):
     show(page, slides / f"{LECTURES[0].stem}.html")
     faulty = "<p style='font-size: 20px'>$x$" + " more words" * 500 + "</p><img>"
-    page.evaluate("html => Reveal.getSlide(1).insertAdjacentHTML('beforeend', html)", faulty)
+    page.evaluate("html => Reveal.getSlides()[1].insertAdjacentHTML('beforeend', html)", faulty)
     expected = {"overflow", "small type", "no image", "raw markup", "too many words"}
     assert set(page.evaluate(FAULTS, MOST_WORDS)) == {f"2: {fault}" for fault in expected}
 

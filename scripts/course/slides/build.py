@@ -2,12 +2,13 @@
 
 import re
 import shutil
+import subprocess
+import sys
 import tempfile
 import traceback
 from pathlib import Path
 
 import jinja2
-from sphinx.cmd.build import build_main
 
 from scripts.course.slides.outputs import Outputs
 from scripts.course.slides.references import References
@@ -41,7 +42,9 @@ def write_slides(root: Path, folder: Path) -> None:
             text = f"---\norphan: true\n---\n{filled_in(lecture, references)}"  # no contents page lists it
             (source / lecture.name).write_text(text, encoding="utf-8")
         options = ["--quiet", "--fail-on-warning", "--builder", "revealjs", "--conf-dir", str(HERE)]
-        if build_main([*options, "--define", f"root_doc={lectures[0].stem}", str(source), str(html)]):
+        options += ["--define", f"root_doc={lectures[0].stem}"]
+        # In a process of its own, since building the book changes Sphinx's defaults for this one.
+        if subprocess.run([sys.executable, "-m", "sphinx", *options, source, html]).returncode:
             raise ValueError("The slides have the faults listed above.")
         unused = shutil.ignore_patterns(".*", "*.map", "*.inv", "_sources", "plugin", "theme", "css")
         shutil.copytree(html, folder, ignore=unused, dirs_exist_ok=True)

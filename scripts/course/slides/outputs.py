@@ -11,7 +11,7 @@ from typing import TypeVar
 import nbformat
 from bs4 import BeautifulSoup, Tag
 
-from scripts.book.frames import sliders_of
+from scripts.book.frames import Slider, sliders_of
 
 Value = TypeVar("Value")
 Table = dict[str, dict[str, str]]  # by row, then by column
@@ -52,7 +52,7 @@ def read_table(html: str) -> Table:
 
 
 def _spread(cells: Iterable[Tag]) -> list[str]:
-    return [cell.get_text().strip() for cell in cells for _ in range(int(str(cell.get("colspan", 1))))]
+    return [cell.get_text().strip() for cell in cells for _ in range(int(str(cell.get("colspan", "1"))))]
 
 
 class Outputs:
@@ -99,7 +99,8 @@ class Outputs:
 
     def frames(self, notebook: str, slider: str) -> dict[str, bytes]:
         """The pictures that the book draws for a slider, by its values."""
-        cells, sliders = named("notebook", notebook, self.code), {}
+        cells = named("notebook", notebook, self.code)
+        sliders: dict[str, Slider] = {}
         for number, cell in enumerate(cells):
             if "live" in cell.metadata.get("tags", []) and f"{slider}=" in cell.source:
                 earlier = [each.source for each in cells[:number]]
