@@ -15,7 +15,7 @@ th, td { padding: 0.3em 0.5em; border-bottom: 1px solid #bbb; text-align: left; 
 td p, th p, li p { margin: 0; }
 @media screen and (max-width: 700px) {
   body { font-size: 12pt; }
-  thead, td:empty { display: none; }
+  thead, td:has(> p:empty) { display: none; }
   table, tbody, tr, td { display: block; }
   tr { padding: 0.6em 0; border-top: 1px solid #bbb; }
   td { padding: 0.2em 0; border: none; }
