@@ -1,4 +1,4 @@
-"""Three students hand in each set, and nbgrader marks them."""
+"""Each check meets wrong answers. Then three students hand in each set, and nbgrader marks them."""
 
 import re
 import shlex
@@ -6,36 +6,17 @@ import shutil
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 from nbgrader.api import Gradebook
+from wrong_answers import MISSES, SLIPS
 
 from scripts.course.homework import nbgrader, write_homework
 
 ROOT = Path(__file__).parents[2]
 SOURCES = sorted((ROOT / "homework").glob("*.ipynb"))
 each_set = pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
-# For each question, a slip that a student might make: (in the solution, in its place).
-SLIPS = {
-    "regret": ("costs.cumsum(axis=0).min(axis=1)", "costs.min(axis=1).cumsum()"),
-    "leader": (
-        "np.append(0, costs.cumsum(axis=0).argmin(axis=1)[:-1])",
-        "costs.cumsum(axis=0).argmin(axis=1)",
-    ),
-    "places": ("np.argsort(places)", "np.arange(len(places))"),
-    "switch": ("int(f * (2 * far**2 / delta**2 - 1)) + 1", "np.ceil(f * (2 * far**2 / delta**2 - 1))"),
-    "exponent": ("(last - middle) / (middle - early)", "last / middle"),
-    "paired": ("stats.t.ppf(0.975, len(gaps) - 1)", "1.96"),
-    "constant": ("(1 / np.arange(1, horizon)).sum()", "np.log(horizon)"),
-    "hedge": ("(earlier - earlier.min(axis=1, keepdims=True))", "earlier"),
-    "divergence": ("(gradient(centres) * steps).sum(axis=2)", "(gradient(centres) * steps).mean(axis=2)"),
-    "step": (
-        "centres.sum(axis=1) - counts @ np.log(centres).T",
-        "((counts[:, None] - centres) ** 2).sum(axis=2)",
-    ),
-    "power": ("rows.min(axis=1)", "np.ones(len(rows))"),
-    "learner": ("/ self.counts[j]", "/ 2"),
-}
 
 
 def graded(notebook, kind):
@@ -46,6 +27,11 @@ def graded(notebook, kind):
     }
 
 
+def altered(solution, right, wrong):
+    assert solution.count(right) == 1, right
+    return solution.replace(right, wrong)
+
+
 def handed_in(course, source, student):
     """The handout, as this student filled it in."""
     notebook = nbformat.read(course / "students/homework" / source.name, 4)
@@ -54,8 +40,7 @@ def handed_in(course, source, student):
         if student != "blank":
             cell.source = solutions[name].source
         if student == "wrong":
-            assert cell.source.count(SLIPS[name][0]) == 1
-            cell.source = cell.source.replace(*SLIPS[name])
+            cell.source = altered(cell.source, *SLIPS[name][0])
     if student == "blank":  # deleting the checks must not help
         for cell in graded(notebook, "grade").values():
             cell.source = "pass"
@@ -104,11 +89,28 @@ def test_the_manuals_commands_give_a_resubmission_its_new_mark_and_feedback(cour
 
 
 @each_set
-def test_each_slip_passes_the_visible_check_so_a_hidden_one_caught_it(course, source):
-    namespace = {}
-    for cell in handed_in(course, source, "wrong").cells:
-        if cell.cell_type == "code":
-            exec(cell.source, namespace)
+def test_a_visible_check_explains_each_miss_and_leaves_each_slip_to_the_hidden_tests(source):
+    notebook = nbformat.read(source, 4)
+    imports = graded(notebook, "locked")["imports"].source
+
+    def complaint(answer, tests):
+        with np.errstate(all="ignore"):
+            try:
+                exec(f"{imports}\n{answer}\n{tests}", {})
+            except AssertionError as error:
+                return f"failed: {error}"
+        return ""
+
+    for name, cell in graded(notebook, "solution").items():
+        visible, hidden = graded(notebook, "grade")[f"{name}-test"].source.split("### BEGIN HIDDEN TESTS")
+        assert complaint(cell.source, visible + hidden) == ""
+        for miss in MISSES[name]:
+            said = complaint(altered(cell.source, *miss), visible)
+            assert re.fullmatch(r"failed: Got .+, but expected .+\. .{20,}", said), (name, miss)
+        for slip in SLIPS[name]:
+            answer = altered(cell.source, *slip)
+            assert complaint(answer, visible) == "", (name, slip)
+            assert complaint(answer, hidden), (name, slip)
 
 
 @each_set
