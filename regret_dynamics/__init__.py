@@ -1,4 +1,4 @@
-"""The regret of online clustering, and Bregman power k-means. docs/extending.md maps the package."""
+"""The regret of online clustering, and Bregman power k-means."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""Bregman hard and power k-means as scikit-learn estimators (notebook 06, docs/bregman.md)."""
+"""Bregman hard and power k-means as scikit-learn estimators (notebook 06)."""
 
 import warnings
 from collections.abc import Callable, Iterable

@@ -1,4 +1,4 @@
-"""What `compare` returns: its table, and its files. docs/learners.md describes both."""
+"""What `compare` returns: its table, and its files."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The result of one pass over a stream, and its file. docs/python.md describes the format."""
+"""The result of one pass over a stream, and its file: an .npz of plain arrays, with JSON in `about`."""
 
 import os
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""A folder of results and its run.json. docs/batch.md describes the format.
+"""A folder of results and its run.json, which records each notebook's parameters and files.
 
 A result counts only while its files match the checksums in its record, so no interruption can leave a mixture
 of old and new files that passes for either. A file that the record does not list is never touched, and one
