@@ -13,11 +13,11 @@
   for (const formula of all("mjx-container")) {
     if (formula.currentCSSZoom < 0.7) found.push(`small formula: ${name(formula)}`);
   }
-  // Tick labels are 13 pixels high as drawn. A figure may scroll, if it says so.
+  // Tick labels are 13 pixels high as drawn. A figure is seen whole, and may be small if it offers to enlarge.
   for (const image of all("img")) {
-    if ((13 * image.width) / image.naturalWidth < 9) found.push(`small figure: ${name(image)}`);
-    const hint = image.closest(".picture")?.nextElementSibling;
-    if (image.width > column.width + 2 && !hint?.checkVisibility()) found.push(`cut off: ${name(image)}`);
+    const hint = image.closest(".enlarge")?.querySelector(".tap");
+    if ((13 * image.width) / image.naturalWidth < 9 && !hint?.checkVisibility()) found.push(`small figure: ${name(image)}`);
+    if (image.width > column.width + 2) found.push(`cut off: ${name(image)}`);
   }
 
   // The contrast ratio of WCAG 2, against the backgrounds behind the text.

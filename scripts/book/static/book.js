@@ -2,7 +2,7 @@
 (() => {
   const all = (selector) => [...document.querySelectorAll(`article ${selector}`)];
   const make = (name, properties) => Object.assign(document.createElement(name), properties);
-  const LEAST_FIGURE_SCALE = 0.7; // a tick label is 13 pixels high, and this keeps it at 9
+  const READABLE_SCALE = 0.7; // a tick label is 13 pixels high as drawn, and hard to read under 9
 
   const viewer = document.body.appendChild(make("dialog", { className: "viewer" }));
   const enlarged = make("img", { alt: "" });
@@ -13,7 +13,7 @@
     image.replaceWith(holder);
     holder.append(button);
     button.append(image);
-    holder.after(make("span", { className: "swipe", textContent: "Swipe sideways for the rest of this figure →" }));
+    button.append(make("span", { className: "tap", textContent: "Tap the figure to enlarge it" }));
     button.addEventListener("click", () => {
       Object.assign(enlarged, { src: image.src, alt: image.alt });
       enlarged.style.minWidth = `${image.naturalWidth}px`;
@@ -25,16 +25,15 @@
   // Each step writes to every element before it reads from any, so that the page is laid out once.
   function fit() {
     const [images, tables, formulas] = [all(".enlarge img"), all("table"), all("mjx-container")];
-    for (const image of images) image.style.minWidth = `${LEAST_FIGURE_SCALE * image.naturalWidth}px`;
     for (const table of tables) table.classList.remove("stacked");
     for (const formula of formulas) formula.style.zoom = "";
 
     const column = document.querySelector("article").getBoundingClientRect();
     const overflows = (element) => element.getBoundingClientRect().right > column.right + 1;
-    const cut = images.map((image) => image.offsetWidth > image.closest(".picture").clientWidth + 1);
+    const small = images.map((image) => image.offsetWidth < READABLE_SCALE * image.naturalWidth);
     const isCramped = (table) => innerWidth < 600 && table.rows[0].cells.length > 2 && hasSentences(table);
     for (const table of tables.filter((each) => overflows(each) || isCramped(each))) table.classList.add("stacked");
-    images.forEach((image, i) => image.closest(".picture").classList.toggle("cut", cut[i]));
+    images.forEach((image, i) => image.closest(".picture").classList.toggle("small", small[i]));
 
     const scales = formulas.map((formula) => {
       const room = formula.closest("p, div.math, td, li, div").clientWidth;
