@@ -65,6 +65,24 @@ def test_no_file_that_is_handed_out_repeats_an_answer_a_solution_or_a_hidden_tes
     assert not [path for path in files if path.suffix != ".md" and ANSWER in path.read_text("utf-8")]
 
 
+def promises(text):
+    """The paragraphs that speak both of exercises or homework, and of their answers."""
+    paragraphs = re.split(r"\n\n|\n(?=[-|] )", text)
+    both = r"\b(exercises?|homework)\b", r"\b(answers?|solutions?)\b"
+    return [each for each in paragraphs if all(re.search(word, each, re.IGNORECASE) for word in both)]
+
+
+def test_nothing_promises_the_students_an_answer(course):
+    students = course / "students"
+    texts = [
+        (students / name).read_text("utf-8") for name in ("README.md", "docs/teaching.md", "docs/plan.md")
+    ]
+    for path in students.glob("notebooks/*.ipynb"):
+        texts += [cell.source for cell in nbformat.read(path, 4).cells]
+    assert [each for text in texts for each in promises(text)] == []
+    assert promises("Each ends with exercises. Try one before you open its answer.")
+
+
 def test_an_answer_goes_whole_even_with_a_fold_inside_it():
     inner = "<details><summary>Why</summary>a</details>"
     assert without_answer(f"Q\n\n<details>\n{ANSWER}\n\n{inner} b\n</details>") == "Q"
