@@ -62,6 +62,7 @@ def adapt_source(app: Sphinx, name: str, source: list[str]) -> None:
                 notebook.cells[number] = nbformat.v4.new_markdown_cell(frames)
             if cell.cell_type == "code":
                 earlier.append(cell.source)
+                cell.metadata.setdefault("tags", []).append(f"cell-id={cell.id}")  # it becomes a class
             if is_folded(cell):
                 cell.metadata.setdefault("tags", []).append("hide-input")
         source[0] = nbformat.writes(notebook)

@@ -59,7 +59,11 @@ def _grid(rows: list[Tag]) -> list[list[Tag]]:
 
 
 def add_jupyter_anchors(page: BeautifulSoup) -> None:
-    """JupyterLab's anchor for a heading is its text, with hyphens for spaces."""
+    """JupyterLab's anchor for a heading is its text, with hyphens for spaces. A cell's is `cell-id=ID`."""
+    for output in page.select("div.cell .cell_output"):  # on a phone, the code would push it out of view
+        for name in output.find_parent("div", class_="cell")["class"]:
+            if name.startswith("tag_cell-id="):
+                output["id"] = name.removeprefix("tag_")
     taken = {each["id"] for each in page.find_all(id=True)}
     for heading in page.select(HEADINGS):
         anchor = re.sub(r"\\[()]", "$", heading.get_text().removesuffix("¶")).replace(" ", "-")

@@ -188,6 +188,18 @@ def test_on_a_phone_a_verdict_heads_its_claim_and_a_figure_enlarges(book, page, 
         expect(large).to_be_hidden()
 
 
+def test_a_claims_link_opens_on_its_evidence(book, page):
+    overview = (book / "notebooks" / f"{NOTEBOOKS[0].stem}.html").as_uri()
+    # That every link finds its anchor is checked with the whole page.
+    for screen, label in [(LAPTOP, "323, 324 or 400?"), (PHONE, "One round late")]:
+        page.set_viewport_size(screen)
+        visit(page, overview)
+        page.locator("table.claims").first.get_by_text(label).first.click()
+        page.wait_for_url("**#cell-id=*")
+        page.wait_for_selector("body.fitted")
+        expect(page.locator(":target :is(table, img)")).to_be_in_viewport(ratio=0.99)
+
+
 def test_the_themes_switch_overrules_the_system(book, page, screenshots):
     visit(page, (book / "notebooks" / f"{NOTEBOOKS[1].stem}.html").as_uri())
     for system, chosen in [("dark", "light"), ("light", "dark")]:

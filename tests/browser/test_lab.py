@@ -100,14 +100,16 @@ def test_the_overview_opens_on_its_tally_and_leads_to_the_evidence(page, tmp_pat
     page.screenshot(path=screenshots / "lab_overview.png")
     differing = page.locator("table.claims").first
     expect(differing.locator("td:first-child").first).to_contain_text("✗ differs")
-    for link, heading in [
-        (differing.get_by_text("323, 324 or 400?").first, "323,-324-or-400?"),
-        (differing.get_by_text("The report's experiment").first, "The-report's-experiment"),
-        (page.get_by_role("link", name="start here"), "New-to-both-papers"),
+    table = page.locator(".jp-OutputArea table.dataframe")
+    for link, target in [
+        (differing.get_by_text("323, 324 or 400?").first, table.filter(has_text="fixed period 400")),
+        (differing.get_by_text("The report's experiment").first, table.filter(has_text="rounds missed")),
+        (differing.get_by_text("One round late").first, page.get_by_alt_text("02 fixed against reacting")),
+        (page.get_by_role("link", name="start here"), page.get_by_role("heading", name="New to both papers")),
     ]:
         page.locator("#jp-main-dock-panel .lm-TabBar-tab", has_text=bundled()[0].name).click()
         link.click()
-        expect(page.locator(f'[id="{heading}"], [data-jupyter-id="{heading}"]')).to_be_in_viewport()
+        expect(target).to_be_in_viewport(ratio=0.9)
     expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
 
 

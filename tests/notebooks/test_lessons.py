@@ -130,6 +130,15 @@ def test_no_link_leaves_the_folder_that_jupyterlab_serves(path):
 
 
 @each_notebook
-def test_the_manuals_pages_that_it_names_exist(path):
-    named = re.findall(r"`(docs/[\w-]+\.md)`", "\n".join(cell.source for cell in cells(path, "markdown")))
-    assert [page for page in named if not (path.parents[1] / page).is_file()] == []
+def test_it_names_no_page_of_the_manual_since_a_copy_comes_without_one(path):
+    assert re.findall(r"docs/[\w-]+\.md", "\n".join(cell.source for cell in cells(path))) == []
+
+
+@each_notebook
+def test_a_slider_that_has_not_run_says_how_to_get_it(path):
+    assert all("Run All Cells" in cell.source for cell in cells(path) if "live" in tags(cell))
+
+
+@each_notebook
+def test_no_table_is_printed_as_text_which_a_phone_would_wrap(path):
+    assert not [cell.source for cell in cells(path, "code") if ".to_string(index=" in cell.source]

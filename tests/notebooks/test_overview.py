@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 from helpers.display import verdicts
-from helpers.display.evidence import evidence_link, heading_of, headings
+from helpers.display.evidence import TAG, evidence_link, evidence_of, headings
 from helpers.display.overview import Overview
 from regret_dynamics.paths import CLAIMS_SNAPSHOT, NOTEBOOKS
-from regret_dynamics.runner.notebooks import bundled
+from regret_dynamics.runner.notebooks import bundled, tags
 from regret_dynamics.spreadsheets import read_text_csv
 
 OVERVIEW = nbformat.read(NOTEBOOKS / "00_overview.ipynb", 4).cells
@@ -80,31 +80,65 @@ def test_no_stored_rerun_flips_a_verdict_and_nearly_all_agree():
     assert (len(shares), shares.min() >= 0.95) == (5, True), shares
 
 
-def test_every_committed_claim_leads_to_one_heading():
-    assert [row.id for row in CLAIMS.itertuples() if not is_one_heading(target(row.notebook, row.id))] == []
+def numbers(text):
+    return re.findall(
+        r"\d+(?:\.\d+)?(?:e-\d+)?", re.sub(r"<style.*?</style>|<[^>]*>|,(?=\d{3})", "", text, flags=re.S)
+    )
+
+
+def shows(cell, measured):
+    """Whether the cell draws a figure, or gives one of the measurement's most precise numbers."""
+    if any("image/png" in output.get("data", {}) for output in cell.outputs):
+        return True
+    plain = (output.get("text") or output["data"].get("text/plain", "") for output in cell.outputs)
+    text = html_of(cell) + "".join(plain)
+    if not text or 'class="claims"' in text:
+        return False
+    wanted = numbers(measured)
+    digits = max((len(each.partition(".")[2]) for each in wanted), default=0)
+    wanted = [float(each) for each in wanted if len(each.partition(".")[2]) == digits]
+    given = [float(each) * scale for each in numbers(text) for scale in (1, 100)]  # a share, or per cent
+    return not wanted or any(abs(a - b) < 0.6 * 10**-digits for a in wanted for b in given)
+
+
+@pytest.mark.parametrize("notebook", sorted(set(CLAIMS["notebook"])))
+def test_every_committed_claim_leads_to_a_cell_that_shows_its_measurement(notebook):
+    cells = {cell.id: cell for cell in nbformat.read(NOTEBOOKS / f"{notebook}.ipynb", 4).cells}
+    claims = CLAIMS[CLAIMS["notebook"] == notebook]
+    for claim in claims.itertuples():
+        cell = cells.get(target(notebook, claim.id).partition("#cell-id=")[2])
+        assert cell, f"tag the cell that shows it with {TAG}{claim.id}"
+        assert shows(cell, claim.measured), claim.id
+    starts = [tag.removeprefix(TAG) for cell in cells.values() for tag in tags(cell) if tag.startswith(TAG)]
+    assert len(set(starts)) == len(starts)
+    assert [start for start in starts if not claims["id"].str.startswith(start).any()] == []
 
 
 @pytest.mark.parametrize(
-    ("notebook", "id", "expected"),
+    ("html", "expected"),
     [
-        ("01_background", "background-gmm-minimum", "Is-there-a-best-mixture?"),
-        ("02_kmeans_counterexample", "kmeans-period-400-code", "323,-324-or-400?"),
-        ("04_natural_datasets", "logarithmic-kmeans-iris", "Five-data-sets,-three-models"),
+        ("<td>0.873</td>", True),
+        ("<td>0.5</td><td>12</td>", False),
+        ('<table class="claims"><td>0.87</td></table>', False),
+        ("", False),
     ],
 )
-def test_known_claims_lead_to_their_sections(notebook, id, expected):
-    assert target(notebook, id) == f"{notebook}.ipynb#{expected}"
+def test_other_numbers_or_the_verdict_itself_are_no_evidence(html, expected):
+    output = nbformat.v4.new_output("display_data", {"text/html": html})
+    assert shows(nbformat.v4.new_code_cell(outputs=[output]), "0.87 on 12 sets") == expected
 
 
-def test_the_most_exact_name_wins_and_a_comment_is_no_heading(tmp_path):
-    text, code = nbformat.v4.new_markdown_cell, nbformat.v4.new_code_cell
-    cells = [text("# Title\n## Loose"), code('report.claim(f"a-{x}")')]
-    cells += [
-        text("## The `exact` one\n```python\n# a comment\n```"),
-        code('report.claim(f"a-b-{x}".lower())'),
-    ]
+def test_the_longest_tag_wins_and_a_comment_is_no_heading(tmp_path):
+    def tagged(id, start):
+        return nbformat.v4.new_code_cell(id=id, metadata={"tags": ["folded", TAG + start]})
+
+    text = nbformat.v4.new_markdown_cell
+    cells = [text("# Title\n## Loose"), tagged("one", "a")]
+    cells += [text("## The `exact` one\n```python\n# a comment\n```"), tagged("two", "a-b")]
     nbformat.write(nbformat.v4.new_notebook(cells=cells), path := tmp_path / "toy.ipynb")
-    assert [heading_of(path, id) for id in ("a-c", "a-b-c", "b")] == ["Loose", "The exact one", None]
+    found = [evidence_of(path, id) for id in ("a-c", "a-b-c", "b")]
+    assert found == [("one", "Loose"), ("two", "The exact one"), None]
+    assert target("01_background", "no-such-claim") == "01_background.ipynb"
 
 
 @pytest.mark.parametrize("path", bundled(), ids=lambda path: path.stem)
@@ -131,7 +165,7 @@ def test_the_claims_of_a_release_get_their_links(release, tmp_path, shown):
     links = re.findall(r'href="(.*?)"', shown[0])
     assert len(links) == len(old) > 0
     for id, link in zip(old["id"], links, strict=True):
-        assert is_one_heading(link) or (id not in set(CLAIMS["id"]) and (NOTEBOOKS / link).is_file())
+        assert "#cell-id=" in link or (id not in set(CLAIMS["id"]) and (NOTEBOOKS / link).is_file())
 
 
 def test_verdicts_differ_in_sign_word_and_pattern():
