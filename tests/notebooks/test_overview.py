@@ -15,6 +15,7 @@ from helpers.display.overview import Overview
 from regret_dynamics.paths import CLAIMS_SNAPSHOT, NOTEBOOKS
 from regret_dynamics.runner.notebooks import bundled, tags
 from regret_dynamics.spreadsheets import read_text_csv
+from scripts.cells import is_folded
 
 OVERVIEW = nbformat.read(NOTEBOOKS / "00_overview.ipynb", 4).cells
 CLAIMS = pd.concat(map(read_text_csv, sorted(CLAIMS_SNAPSHOT.glob("*.csv"))))
@@ -109,6 +110,8 @@ def test_every_committed_claim_leads_to_a_cell_that_shows_its_measurement(notebo
         cell = cells.get(target(notebook, claim.id).partition("#cell-id=")[2])
         assert cell, f"tag the cell that shows it with {TAG}{claim.id}"
         assert shows(cell, claim.measured), claim.id
+        # JupyterLab lands on the cell's first line, so long code would push the output off the screen.
+        assert is_folded(cell) or len(cell.source.splitlines()) <= 20, claim.id
     starts = [tag.removeprefix(TAG) for cell in cells.values() for tag in tags(cell) if tag.startswith(TAG)]
     assert len(set(starts)) == len(starts)
     assert [start for start in starts if not claims["id"].str.startswith(start).any()] == []
