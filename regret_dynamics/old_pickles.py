@@ -57,6 +57,7 @@ def upgraded(name: str, state: dict[str, Any]) -> dict[str, Any]:
     """Today's attributes, for an object of a class that is where it was."""
     import numpy as np
 
+    from regret_dynamics.models.numbering import by_position
     from regret_dynamics.solvers.history import TABLE_FROM_DIMENSION
 
     if name == "Summary" and "_masses" not in state:
@@ -66,11 +67,10 @@ def upgraded(name: str, state: dict[str, Any]) -> dict[str, Any]:
         if dimension < TABLE_FROM_DIMENSION:
             state["_table"] = np.zeros((0, 0))
     if name == "IncrementalClustering" and "ahead" not in state:
-        state = {"ahead": 1, "_order": None} | state
-        if not state.pop("_has_own_order", True):  # its clusters were sorted whenever they were read
-            model = state["_learner"].play()
-            places = model.means if hasattr(model, "means") else model.centres
-            state["_order"] = np.argsort(places @ np.sqrt(np.arange(2, places.shape[1] + 2)), kind="stable")
+        state = {"ahead": 1} | state
+        if learner := state.get("_learner"):  # 59642f5 sorted its clusters whenever they were read
+            is_sorted = not state.pop("_has_own_order", True)
+            state["_order"] = by_position(learner.play()) if is_sorted else slice(None)
     return state
 
 

@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import deepcopy
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -21,11 +21,13 @@ from regret_dynamics.learners import brief
 from regret_dynamics.learners.forgetting import Race
 from regret_dynamics.learners.incremental import Incremental
 from regret_dynamics.models import Centres, Mixture
-from regret_dynamics.models.numbering import reordered
+from regret_dynamics.models.numbering import by_position, reordered
 from regret_dynamics.old_pickles import upgraded
 from regret_dynamics.progress import progress_bar
 
 ROWS_A_STEP = 256  # between two chances to stop
+# Until then clusters are still forming, and go by position: a few rows then give one result in any order.
+NUMBERED_AT = 64
 # These fix what is being learnt, so they cannot change in the middle of a stream.
 _FIXED = ("n_clusters", "model", "summary_size", "reg_covar", "divergence", "n_trials", "half_life", "ahead")
 
@@ -58,7 +60,7 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
     model_ : Centres or Mixture
         The current model. `model_.loss(X)` is what each point would cost.
     cluster_centers_ : ndarray of shape (k, d)
-        Its centres or means. A cluster keeps its number from one update to the next.
+        Its centres or means. From the 64th point on, a cluster keeps its number from update to update.
     half_life_ : float or None
         The half-life now in use.
     n_samples_seen_ : int
@@ -68,7 +70,7 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
         The clusters of the points given to `fit`. `partial_fit` keeps no labels.
     """
 
-    _order: Indices | None  # of the clusters, for a stream that was stored while they were sorted
+    _order: Indices | None  # of the learner's clusters, once it is fixed
 
     def __init__(
         self,
@@ -158,7 +160,7 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
     @property
     def model_(self) -> Centres | Mixture:
         model: Any = self._fitted().play()
-        return deepcopy(model) if self._order is None else reordered(model, self._order)
+        return reordered(model, by_position(model) if self._order is None else self._order)
 
     @property
     def half_life_(self) -> float | None:
@@ -210,11 +212,13 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
     def _learn(self, points: Floats, weights: Floats | None) -> None:
         if weights is not None and not weights.all():
             points, weights = points[weights > 0], weights[weights > 0]
-        steps = range(0, len(points), ROWS_A_STEP)
-        for first in progress_bar(steps, "blocks") if self.verbose else steps:
-            rows = slice(first, first + ROWS_A_STEP)
+        opening = NUMBERED_AT - self.n_samples_seen_ if self._order is None else ROWS_A_STEP
+        steps = list(pairwise([0, *range(opening, len(points), ROWS_A_STEP), len(points)]))
+        for first, last in progress_bar(steps, "blocks") if self.verbose else steps:
             with _whole_step():
-                self._learner.learn_many(points[rows], None if weights is None else weights[rows])
+                self._learner.learn_many(points[first:last], None if weights is None else weights[first:last])
+                if self._order is None and self.n_samples_seen_ == NUMBERED_AT:
+                    self._order = by_position(self._learner.play())
 
     def _fitted(self) -> Incremental:
         if not hasattr(self, "_learner"):

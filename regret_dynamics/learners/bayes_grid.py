@@ -16,7 +16,7 @@ from regret_dynamics.arrays import Floats
 from regret_dynamics.compiled import compiled
 from regret_dynamics.learners.base import BoundsWatch, Briefing
 from regret_dynamics.models import Mixture
-from regret_dynamics.solvers import weighted_em
+from regret_dynamics.solvers import as_mixture, weighted_em
 from regret_dynamics.solvers.history import History
 
 # The grid has this many points from the prior, and as many round each of a few fits.
@@ -24,6 +24,7 @@ PATCH, FITS = 1024, 4
 WIDENING = 1.4  # of a patch over the posterior, whose tails it must cover
 # It is laid anew when the stream has grown by this factor, or when too few of its points still count.
 GROWTH, FEW_COUNT = 1.25, 16
+ALIKE = 0.2  # two fits are one if no place costs this many nats more under either
 EM_TOLERANCE, EM_STEPS = 0.01, 100  # in nats on the whole stream
 # A grid point is (a, b, c, d, e) in the unit cube. The first weight is sin²(πa/2), the means are b and c of
 # the way along the range, and the log variances are d² and e² of the way along theirs. So a posterior that
@@ -106,7 +107,10 @@ class BayesGrid:
             np.vstack([self._fits, np.stack([sizes / self._rounds, means, variances], 1)]), axis=0
         )
         fits, totals = weighted_em(places, counts, starts, self._floor, EM_TOLERANCE / self._rounds, EM_STEPS)
-        self._fits = fits[np.unique(totals.round(), return_index=True)[1][:FITS]]
+        fits, some = fits[totals.argsort()], places[:: len(places) // 64 + 1, None]
+        charges = np.array([as_mixture(fit).loss(some) for fit in fits])
+        is_alike = np.abs(charges[:, None] - charges).max(axis=2) < ALIKE
+        self._fits = fits[~np.tril(is_alike, -1).any(axis=1)][:FITS]
         weights, means, variances = self._fits.transpose(1, 0, 2)
         heights = np.log(np.maximum(variances / self._floor - 1, 1)) / self._log_span  # EM adds the floor
         return np.column_stack([np.arcsin(weights[:, 0] ** 0.5) / (np.pi / 2), means, heights**0.5]).clip(

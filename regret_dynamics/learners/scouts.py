@@ -125,9 +125,9 @@ class ScoutedSummary:
     def _follow(self, block: Floats) -> None:
         means, probes = self._scouts[:2]
         points = ((block[:, :-2] - self._origin) / self._unit).astype(means.dtype)
-        products = [each.reshape(-1, points.shape[1]) @ points.T for each in (means, probes)]
+        with_means, with_probes = (each.reshape(-1, points.shape[1]) @ points.T for each in (means, probes))
         weights, losses = block[:, -2:].T.copy()
-        _move(points, weights, losses, *products, self.seen, self._unit**2, self._scouts)
+        _move(points, weights, losses, with_means, with_probes, self.seen, self._unit**2, self._scouts)
 
     def _launch(self) -> None:
         """Start anew, from the summary, each scout that does not fit the past, and the worst."""

@@ -161,7 +161,7 @@ def take(
             if j in (label, kept, freed):
                 masses[j] = _recentre(centres[j], j, slots.labels, slots)
     is_few = (freed >= 0 or len(gaps) <= FEW_GROUPS + 1) and np.count_nonzero(slots.weights) <= FEW_GROUPS
-    return loss, is_few or costs[UNFITTED] >= growth * (costs[WITHIN] + costs[BETWEEN])
+    return loss, bool(is_few or costs[UNFITTED] >= growth * (costs[WITHIN] + costs[BETWEEN]))
 
 
 @compiled
@@ -197,7 +197,9 @@ def _settle(slots: Slots, labels: Indices, k: int) -> float:
     rows, clusters = np.flatnonzero(weights), (labels, np.empty((k, means.shape[1])), np.empty(k))
     for j in range(k):
         clusters[2][j] = _recentre(clusters[1][j], j, labels, slots)
-    hartigan.sweep(means, weights, clusters, rows, np.empty(len(weights)), hartigan.MAX_SWEEPS)
+    if hartigan.sweep(means, weights, clusters, rows, np.empty(len(weights)), hartigan.MAX_SWEEPS):
+        for j in range(k):
+            _recentre(clusters[1][j], j, labels, slots)
     total = 0.0
     for i in rows:
         for f in range(means.shape[1]):
@@ -221,13 +223,18 @@ def _new_start(slots: Slots, labels: Indices, k: int, draws: Floats, place: int)
 def _recentre(centre: Floats, j: int, labels: Indices, slots: Slots) -> float:
     """Set the centre to its cluster's mean, and return the cluster's weight."""
     weights, means = slots.weights, slots.means
-    for f in range(len(centre)):
-        centre[f] = means[0, f]  # stands only if the cluster is empty
-    mass = 0.0
+    heaviest, most, mass = 0, 0.0, 0.0  # an empty cluster repeats the first group
     for i in range(len(weights)):
-        if labels[i] == j and weights[i] > 0:
-            share = weights[i] / (mass + weights[i])
-            for f in range(len(centre)):
-                centre[f] = centre[f] + share * (means[i, f] - centre[f]) if mass else means[i, f]
+        if labels[i] == j:
             mass += weights[i]
+            if weights[i] > most:
+                heaviest, most = i, weights[i]
+    centre[:] = 0.0
+    for i in range(len(weights)):  # offsets from the heaviest group lose no digits to a faded outlier
+        if labels[i] == j and weights[i] > 0:
+            share = weights[i] / mass
+            for f in range(len(centre)):
+                centre[f] += share * (means[i, f] - means[heaviest, f])
+    for f in range(len(centre)):
+        centre[f] += means[heaviest, f]
     return mass

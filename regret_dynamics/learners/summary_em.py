@@ -92,8 +92,10 @@ def _add(
         if scored:
             joint = log_joint(points[i : i + 1], fit.masses, fit.means, fit.variances)
             losses[i] = -joint.max() - np.log(np.exp(joint - joint.max()).sum())
-        if take(points[i], weights[i], slots, clustering, decay, REFIT_GROWTH, gaps)[1]:
-            t = seen + i + 1
+        t, is_due = seen + i + 1, take(points[i], weights[i], slots, clustering, decay, REFIT_GROWTH, gaps)[1]
+        if (
+            is_due or t - fitted_at > 2 * REFIT_GROWTH * min(t, 1 / (1 - decay)) + 1
+        ):  # an outlier hides growth
             is_challenged = t <= len(gaps) or t // POINTS_A_START > fitted_at // POINTS_A_START
             refit(slots, clustering, t, 2 * is_challenged)
             _refit(slots, fit, min(t - fitted_at, MOST_STEPS) * (t > len(fit.masses)), is_challenged)

@@ -16,6 +16,7 @@ from regret_dynamics.solvers.kernels.hartigan import squared_distance
 # A weight stops fading at this share of a new point's, since 0 marks a free slot. Even the largest squared
 # distance counts for nothing by then.
 LEAST_WEIGHT_SHARE = 1e-250
+LIGHTEST_HOST = 1e-3  # of a point's weight. Moving a lighter group all the way would lose digits.
 LEAST_DRIFT = 1e-300  # marks a group that has only got heavier
 
 
@@ -48,7 +49,7 @@ def absorb(point: Floats, weight: float, label: int, slots: Slots, gaps: Floats)
     weights, means, _, labels, table, partners, prices, drifts, bounds = slots
     _measure(point, means, gaps)
     kept, price = _cheapest(gaps, weight, weights, -1, 1 + weight / bounds[2] if bounds[0] else np.inf)
-    if price**0.5 < bounds[0] ** 0.5 - 2 * bounds[1]:
+    if price**0.5 < bounds[0] ** 0.5 - 2 * bounds[1] and weights[kept] > LIGHTEST_HOST * weight:
         share = weight / (weights[kept] + weight)
         drifts[kept] += (weights[kept] * gaps[kept]) ** 0.5 * share + LEAST_DRIFT
         bounds[1] = max(bounds[1], drifts[kept])

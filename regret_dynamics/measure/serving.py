@@ -25,7 +25,9 @@ class Observer:
         self._stream, self._ahead, self._updates = stream, ahead, 0
         self._every = ceil(min(POINTS_A_LOOK, len(stream.points) / LEAST_LOOKS) / ahead)
         self._last: Any = None
-        self._places = np.empty((0, stream.points.shape[1]))  # where each cluster was when last looked at
+        self._places: Floats = np.empty(
+            (0, stream.points.shape[1])
+        )  # where each cluster was when last looked at
         self._served: list[Indices] = []
         self._moved: list[float] = []
         self._centres, self.most_centres, self.seconds = 0, 0, 0.0

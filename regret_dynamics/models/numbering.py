@@ -16,6 +16,12 @@ def places_of(model: Any) -> Floats:
     )
 
 
+def by_position(model: Any) -> Indices:
+    """An order of the clusters that depends only on where they are."""
+    means = model.means if hasattr(model, "means") else model.centres
+    return np.argsort(means @ np.sqrt(np.arange(2, means.shape[1] + 2)), kind="stable")
+
+
 def reordered(model: Any, order: Indices) -> Any:
     """The model whose cluster j is this one's `order[j]`."""
     rows = {name: value[order] for name, value in vars(model).items() if isinstance(value, np.ndarray)}

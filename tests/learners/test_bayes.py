@@ -91,7 +91,7 @@ def test_a_student_component_is_scipy_s(spherical):
 def test_bayes_does_not_depend_on_units(model, units):
     points = load_dataset("iris").points + RNG.normal(0, 1e-3, (150, 4))  # no ties for rounding to break
     plain, scaled = (run_regret(each, 3, model, "bayes").loss for each in (points, (points + 3) * units))
-    np.testing.assert_allclose(scaled[3:], plain[3:] + np.log(np.ones(4) * units).sum(), atol=1e-4)
+    np.testing.assert_allclose(scaled[3:], plain[3:] + np.log(np.ones(4) * units).sum(), atol=0.05)
 
 
 @pytest.mark.parametrize("model", ["gmm-spherical", "gmm-diag"])

@@ -7,6 +7,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 from regret_dynamics import IncrementalClustering, compare, load_dataset, run_regret
+from regret_dynamics.streams.drift import drifting
 
 WEATHER = load_dataset("weather", 2400).points
 
@@ -23,12 +24,17 @@ def test_auto_is_near_the_best_half_life_in_hindsight(stream, ahead):
     assert over_the_best_fixed(stream, ahead) < 1.07
 
 
-def test_on_a_steady_stream_it_forgets_nothing_even_after_an_outlier():
-    points = load_dataset("wellsep3", 3000).points
-    points[1000] = 1e3
+def test_on_a_steady_stream_it_forgets_nothing():
+    points = load_dataset("wellsep4", 3000).points
     auto, never = (IncrementalClustering(4, half_life=each).fit(points) for each in ("auto", None))
     assert (auto.half_life_, never.half_life_) == (None, None)
     assert auto.score(points) == pytest.approx(never.score(points))
+
+
+def test_a_wild_point_does_not_stop_it_following_a_drift():
+    points = drifting(3000).points
+    points[1000] = 1e6
+    assert IncrementalClustering(3, half_life="auto").fit(points).score(points[-50:]) > -50 * 0.008
 
 
 def test_a_model_that_must_last_a_day_remembers_longer():

@@ -210,7 +210,7 @@ def test_our_own_clusterer_is_the_incremental_learner(model):
         (cluster.KMeans(5), {}, "n_clusters=5.*k = 2"),
         (cluster.ODAC(), {}, "ODAC has no centers"),
         (cluster.TextClust(), {}, "TextClust has no centers"),
-        (preprocessing.StandardScaler() | cluster.KMeans(2), {}, "Pipeline has no centers"),
+        (preprocessing.StandardScaler() | cluster.ODAC(), {}, "ODAC has no centers"),
         (KMeans(2), {}, "partial_fit"),
         (None, {}, "play and learn"),
     ],

@@ -44,9 +44,9 @@ def quick(learners, streams="wellsep3", **options):
 
 @pytest.mark.parametrize("model", ["kmeans", "gmm-diag"])
 def test_it_is_run_regret_on_each_order_with_a_paired_t_interval(model):
-    row = quick(["incremental", "ftl"], model=model, seed=4).table.iloc[0]
+    row = compare(["incremental", "ftl"], "wellsep3", 3, 288, model=model, seed=4, jobs=1).table.iloc[0]
     ours, ftl = (
-        run_orders("wellsep3", 3, 100, 4, 1, model=model, learner=name) for name in ("incremental", "ftl")
+        run_orders("wellsep3", 3, 288, 4, 1, model=model, learner=name) for name in ("incremental", "ftl")
     )
     finals = [[run.regret[-1] for run in runs] for runs in (ours, ftl)]
     low, high = stats.ttest_rel(*finals).confidence_interval()
@@ -94,8 +94,8 @@ def test_a_stream_may_be_an_array_or_a_function():
 
 def test_a_pairing_that_cannot_run_says_why_and_costs_no_other():
     streams = {"good": POINTS, "short": POINTS[:2]}
-    result = quick([Broken, "online-em", MiniBatchKMeans(5), "macqueen"], streams, k=3)
-    reasons = ["ZeroDivisionError", "only mixtures", "n_clusters=5", "", *["warm-up"] * 4]
+    result = quick([Broken, "online-em", MiniBatchKMeans(3, init="none"), "macqueen"], streams, k=3)
+    reasons = ["ZeroDivisionError", "only mixtures", "'init' parameter", "", *["warm-up"] * 4]
     assert all(reason in note for reason, note in zip(reasons, result.table.note, strict=True))
     assert result.table.regret.notna().tolist() == [not reason for reason in reasons]
     assert "only mixtures" in str(result)
@@ -236,11 +236,12 @@ def test_another_seed_shares_no_order():
 
 
 @pytest.mark.parametrize("stream", [POINTS, "counterexample"], ids=["unshuffled", "fixed"])
-def test_one_stream_gets_no_interval_however_often_it_is_played(stream):
-    result = quick(["ftl", "ftpl"], stream, k=2, shuffle=False)
-    assert np.isinf(result.table[["regret_margin", "difference_margin"]]).all(axis=None)
-    assert not {"±", "["} & set(str(result))
-    assert "no interval" in str(result)
+def test_replays_of_one_stream_do_not_narrow_its_interval(stream):
+    once, often = (
+        compare(["ftl", "macqueen"], stream, n, 100, k=2, shuffle=False, jobs=1).table for n in (1, 3)
+    )
+    np.testing.assert_allclose(once["difference_margin"], often["difference_margin"], rtol=0.2)
+    assert set(often["intervals"]) == {"time"}
 
 
 def test_a_learner_that_cannot_reach_a_worker_is_a_row_that_says_so():
