@@ -6,7 +6,9 @@ when all its runs are done. A change to the library's code starts it afresh.
 
 import shutil
 import sys
+from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +17,19 @@ import pandas as pd
 
 from regret_dynamics import load_dataset, run_orders, run_regret
 from regret_dynamics.files import replacing
+from regret_dynamics.learners import brief, make_learner
 from regret_dynamics.measure.growth import rounds_after_start_up
+from regret_dynamics.measure.play import play
 from regret_dynamics.measure.run import RegretRun
-from regret_dynamics.measure.studies import STUDIES, TABLES, study_files
+from regret_dynamics.measure.studies import STUDIES, TABLES, load_study, study_files
 from regret_dynamics.models.family import REPORTS_FLOOR
 from regret_dynamics.parallel import in_parallel
 from regret_dynamics.runner.fingerprint import installation
 from regret_dynamics.solvers import Problem
 from regret_dynamics.solvers.reference import SklearnKMeans
 from regret_dynamics.spreadsheets import write_csv
+from regret_dynamics.streams.datasets import GAUSSIAN_MEANS, RECORDS
+from scripts.river_search import river_table
 
 KEPT_ROUNDS = 600  # of each run, evenly spaced in log t: finer than a figure can show
 LANDMARKS = (100, 1000, 5000, 9999)  # rounds that the notebooks compare with other results
@@ -76,9 +82,39 @@ def pilot_table(orders: dict[tuple[str, str], int] = PILOT_ORDERS) -> pd.DataFra
     return pd.DataFrame(rows, columns=["dataset", "model", "order", "t", "regret", "audited"])
 
 
+def bayes_rows(points: np.ndarray, ftl: RegretRun, rounds: np.ndarray) -> pd.DataFrame:
+    """Both regrets of FTL's run at these rounds, and what `bayes` has paid more on its stream."""
+    settings, best = ftl.settings, dict(zip(ftl.t, ftl.best, strict=True))
+    briefing = brief(settings["k"], points.shape[1], settings["model"], seed=settings["seed"])
+    paid = play(briefing.problem, make_learner("bayes", briefing), points[: rounds.max()]).cumsum()
+    rows = ftl.to_frame().query("t in @rounds")
+    extra = paid[rows["t"] - 1] - (rows["regret"] + rows["best"] - best[settings["k"]])
+    return rows[["t", "regret", "regret_vs_final"]].assign(extra=extra).round(3)
+
+
+def bayes_table(number: int) -> pd.DataFrame:
+    """`bayes` beside FTL on one order of each long stream. FTL's runs on MNIST are those already stored."""
+    tables = []
+    for name, model in product(["mnist-full", *GAUSSIAN_MEANS] if number < 3 else ["mnist-full"], MODELS[1:]):
+        if name == "mnist-full":
+            points, ftl = STUDIES[f"long-{model}"].stream(number).points, load_study(f"long-{model}")[number]
+        else:
+            points = load_dataset(name, 50_000, number).points
+            ftl = run_regret(points, 3, model, reg_covar=REPORTS_FLOOR, seed=number, progress=False)
+        rounds = np.array([1000, *len(points) // 2 ** np.arange(11)])
+        tables.append(bayes_rows(points, ftl, rounds).assign(dataset=name, model=model, order=number))
+    return pd.concat(tables)
+
+
 def store(name: str, number: int, path: Path) -> None:
-    if name in TABLES:
-        write_csv(pilot_table() if name == "pilot" else restarts_table(number), path)
+    tables: dict[str, Callable[[], pd.DataFrame]] = {
+        "pilot": pilot_table,
+        "restarts": lambda: restarts_table(number),
+        "bayes": lambda: bayes_table(number),
+        "river": lambda: river_table(list(RECORDS)[number]),
+    }
+    if name in tables:
+        write_csv(tables[name](), path)
     else:
         thinned_run(name, number).save(path)
 

@@ -1,8 +1,12 @@
 """The Bayes average of all mixtures of two Gaussians on a line (notebook 12).
 
 The average is an integral over five parameters. It is taken on a grid of Sobol points, which is laid anew
-round the best few fits whenever the posterior has moved or narrowed. Each point is weighted by its prior and
+round the best fits whenever the posterior has moved or narrowed. Each point is weighted by its prior and
 its likelihood, over how densely the grid is laid there. That is importance sampling, with nothing random.
+
+A grid point is (a, b, c, d, e) in the unit cube. The first weight is sin²(πa/2), the means are b and c of the
+way along the range, and the log variances are d² and e² of the way along theirs. So a posterior that is
+pressed against the floor, or against a weight of 0, is still about normal.
 """
 
 from functools import cache
@@ -16,20 +20,17 @@ from regret_dynamics.arrays import Floats
 from regret_dynamics.compiled import compiled
 from regret_dynamics.learners.base import BoundsWatch, Briefing
 from regret_dynamics.models import Mixture
-from regret_dynamics.solvers import as_mixture, weighted_em
+from regret_dynamics.solvers import weighted_em
 from regret_dynamics.solvers.history import History
 
-# The grid has this many points from the prior, and as many round each of a few fits.
-PATCH, FITS = 1024, 4
+# The grid has this many points from the prior, and as many round each of the best few fits.
+PATCH, FEW_FITS = 1024, 4
+# An adversary can keep many fits tied. So each that is within so many nats gets a smaller patch.
+SMALL_PATCH, WITHIN, MOST_FITS = 64, 20, 256
 WIDENING = 1.4  # of a patch over the posterior, whose tails it must cover
 # It is laid anew when the stream has grown by this factor, or when too few of its points still count.
 GROWTH, FEW_COUNT = 1.25, 16
-ALIKE = 0.2  # two fits are one if no place costs this many nats more under either
 EM_TOLERANCE, EM_STEPS = 0.01, 100  # in nats on the whole stream
-# A grid point is (a, b, c, d, e) in the unit cube. The first weight is sin²(πa/2), the means are b and c of
-# the way along the range, and the log variances are d² and e² of the way along theirs. So a posterior that
-# is pressed against the floor, or against a weight of 0, is still about normal.
-SWAP = [0, 2, 1, 4, 3]
 
 
 class BayesGrid:
@@ -84,38 +85,44 @@ class BayesGrid:
         self._due, self._least_count = GROWTH * self._rounds, min(FEW_COUNT, _counting(log_weights) / 3)
 
     def _lay_round_fits(self) -> None:
-        patches = [(centre, self._shape_at(centre)) for centre in self._best_fits()]
-        laid = np.vstack([centre + _normal_points() @ np.linalg.inv(shape) for centre, shape in patches])
+        centres = self._best_fits()
+        shapes = [self._shape_at(centre) for centre in centres]
+        sizes = np.where(np.arange(len(centres)) < FEW_FITS, PATCH, SMALL_PATCH)
+        patches = list(zip(centres, shapes, sizes, strict=True))
+        laid = np.vstack(
+            [centre + ndtri(_sobol(size)) @ np.linalg.inv(shape) for centre, shape, size in patches]
+        )
         grid = np.vstack([_from_the_prior(), laid[((laid > 0) & (laid < 1)).all(axis=1)]])
-        densities = [_log_prior(grid)]
-        for centre, shape in patches:  # a mixture is the same with its components swapped
-            for points in (grid, np.column_stack([1 - grid[:, 0], grid[:, SWAP[1:]]])):
-                height = np.linalg.slogdet(shape)[1] - 2.5 * np.log(2 * np.pi) - np.log(2)
-                densities.append(height - (((points - centre) @ shape) ** 2).sum(axis=1) / 2)
-        self._lay(grid, densities[0] + self._log_likelihood(grid) - np.logaddexp.reduce(densities))
+        # A mixture is the same with its components swapped.
+        both = np.array([grid, np.column_stack([1 - grid[:, 0], grid[:, [2, 1, 4, 3]]])])
+        density = PATCH * (prior := _prior(grid))
+        for centre, shape, size in patches:
+            normal = np.exp(-(((both - centre) @ shape) ** 2).sum(axis=2).clip(max=400) / 2).mean(axis=0)
+            density += size * abs(np.linalg.det(shape)) * (2 * np.pi) ** -2.5 * normal
+        self._lay(grid, np.log(prior / density) + self._log_likelihood(grid))
 
     def _best_fits(self) -> Floats:
-        """EM from the last fits, and from splits round the newest, commonest and outermost places."""
+        """EM from the last fits, and from splits round the newest, the outermost and the repeated places."""
         places, counts = self._history.points[:, 0], self._history.weights
-        middles = np.unique([places[-1], places.min(), places.max(), *places[counts.argsort()[-2:]]])
-        gaps = np.abs(places - middles[:, None])
+        gaps = np.abs(places - np.r_[places[-1], np.quantile(places, [0, 0.5, 1], method="lower")][:, None])
         inside = np.vstack(gaps <= np.quantile(gaps, [0, 0.15, 0.5], axis=1, keepdims=True, method="lower"))
+        commonest = counts.argsort()[-MOST_FITS:]
+        inside = np.vstack([inside, places == places[commonest[counts[commonest] > 1], None]])
         shares = counts * (np.stack([inside, ~inside], axis=1) + 1e-9)
         means = shares @ places / (sizes := shares.sum(axis=2))
         variances = (shares * (places - means[..., None]) ** 2).sum(axis=2) / sizes + self._floor
-        starts = np.unique(
-            np.vstack([self._fits, np.stack([sizes / self._rounds, means, variances], 1)]), axis=0
-        )
+        starts = np.vstack([self._fits, np.stack([sizes / self._rounds, means, variances], axis=1)])
         fits, totals = weighted_em(places, counts, starts, self._floor, EM_TOLERANCE / self._rounds, EM_STEPS)
-        fits, some = fits[totals.argsort()], places[:: len(places) // 64 + 1, None]
-        charges = np.array([as_mixture(fit).loss(some) for fit in fits])
-        is_alike = np.abs(charges[:, None] - charges).max(axis=2) < ALIKE
-        self._fits = fits[~np.tril(is_alike, -1).any(axis=1)][:FITS]
-        weights, means, variances = self._fits.transpose(1, 0, 2)
+        fits, totals = fits[totals.argsort()], np.sort(totals)
+        weights, means, variances = np.take_along_axis(fits, fits[:, 2:].argsort(), axis=2).transpose(1, 0, 2)
+        octaves = np.log2(variances / self._floor).round()
+        looks = np.hstack([10 * weights, means / np.sqrt(self._floor * 2**octaves), octaves]).round()
+        kept = np.sort(np.unique(looks, axis=0, return_index=True)[1])[:MOST_FITS]
+        kept = kept[: max(FEW_FITS, np.count_nonzero(totals[kept] < totals[0] + WITHIN))]
+        self._fits = fits[kept]
         heights = np.log(np.maximum(variances / self._floor - 1, 1)) / self._log_span  # EM adds the floor
-        return np.column_stack([np.arcsin(weights[:, 0] ** 0.5) / (np.pi / 2), means, heights**0.5]).clip(
-            0, 1
-        )
+        angles = np.arcsin(weights[:, 0] ** 0.5) / (np.pi / 2)
+        return np.column_stack([angles, means, heights**0.5])[kept].clip(0, 1)
 
     def _shape_at(self, centre: Floats) -> Floats:
         """A matrix that takes offsets from a fit to standard normal ones, from the likelihood's curvature."""
@@ -146,22 +153,17 @@ def _counting(log_weights: Floats) -> float:
     return 1 / (softmax(log_weights) ** 2).sum()
 
 
-def _log_prior(grid: Floats) -> Floats:
-    return np.log(2 * np.pi * np.sin(np.pi * grid[:, 0]) * grid[:, 3] * grid[:, 4])
+def _prior(grid: Floats) -> Floats:
+    return 2 * np.pi * np.sin(np.pi * grid[:, 0]) * grid[:, 3] * grid[:, 4]
 
 
 @cache
-def _sobol() -> Floats:
-    return qmc.Sobol(5, scramble=False).random(PATCH) + 0.5 / PATCH
-
-
-@cache
-def _normal_points() -> Floats:
-    return ndtri(_sobol())
+def _sobol(size: int) -> Floats:
+    return qmc.Sobol(5, scramble=False).random(size) + 0.5 / size
 
 
 def _from_the_prior() -> Floats:
-    even = _sobol()
+    even = _sobol(PATCH)
     return np.column_stack([np.arcsin(even[:, 0] ** 0.5) / (np.pi / 2), even[:, 1:3], even[:, 3:] ** 0.5])
 
 

@@ -38,4 +38,4 @@ def load_arrays(
         raise ValueError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, LookupError, TypeError, zipfile.BadZipFile, zlib.error):
         raise ValueError(f"{path} is damaged, or was not written by {writer}.") from None
-    raise ValueError(f"{path} was written by a newer regret-dynamics. Upgrade to read it.")
+    raise ValueError(f"{path} was not written by {writer}, or was written by a newer regret-dynamics.")

@@ -80,7 +80,12 @@ STUDIES: dict[str, Study] = {
         for d in COMPONENTS
     },
 }
-TABLES = {"restarts": 4, "pilot": 1}  # studies that are stored as tables, and how many each has
+TABLES = {
+    "restarts": 4,
+    "pilot": 1,
+    "bayes": 6,
+    "river": 2,
+}  # studies that are stored as tables, and how many each has
 
 
 def study_files(name: str) -> list[Path]:

@@ -44,6 +44,9 @@ STREAMS = {
     "its own": lambda: costliest_stream(
         make_learner("bayes-grid", brief(2, 1, **LINE)), np.array([[-0.1], [0.0], [0.9]]), 400, 2
     ),
+    "its own, with many ties": lambda: costliest_stream(
+        make_learner("bayes-grid", brief(2, 1, **LINE)), np.linspace(-0.1, 0.9, 11)[:, None], 400, 2
+    ),
     "a late place": lambda: np.r_[np.resize([0.0, 0.5], 200), np.resize([0.83, 0.5], 200)][:, None],
 }
 
@@ -51,9 +54,7 @@ STREAMS = {
 @pytest.mark.parametrize("name", STREAMS)
 def test_the_grid_keeps_the_bound_that_ftl_breaks(name):
     points, bound = STREAMS[name](), make_learner("bayes-grid", brief(2, 1, **LINE)).bound(np.arange(1, 401))
-    ours, ftl = (
-        run_regret(points, 2, learner=each, solver="exact", **LINE) for each in ("bayes-grid", "ftl")
-    )
+    ours, ftl = (run_regret(points, 2, learner=each, **LINE) for each in ("bayes-grid", "ftl"))
     assert (ours.regret <= bound).all()
     assert ftl.regret[-1] > bound[-1]
     assert (ours.settings["improper"], ftl.settings["improper"]) == (True, False)

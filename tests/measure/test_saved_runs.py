@@ -12,7 +12,8 @@ from regret_dynamics import audit, load_dataset, load_run, run_regret
 from regret_dynamics.measure import studies
 from regret_dynamics.measure.studies import STUDIES, TABLES, Study, load_study, mnist_block, study_files
 from regret_dynamics.measure.verdicts import growth_test
-from scripts.studies import RESTARTS_ROUNDS, pilot_table, recompute, restarts_table
+from scripts.river_search import river_table
+from scripts.studies import RESTARTS_ROUNDS, bayes_rows, pilot_table, recompute, restarts_table
 
 POINTS = 10 * load_dataset("wellsep3", 64).points + 1
 OPTIONS = [
@@ -112,6 +113,22 @@ def test_the_stored_tables_start_as_the_code_gives_today():
     stored = load_study("pilot")[0].query("dataset == 'iris' and model == 'kmeans' and order == 0")
     again = pilot_table({("iris", "kmeans"): 1})
     np.testing.assert_allclose(again[["t", "regret"]], stored[["t", "regret"]], rtol=0.1)
+
+
+def test_the_stored_runs_of_bayes_start_as_the_code_gives_today():
+    stored = load_study("bayes")[0].query("dataset == 'mnist-full' and model == 'gmm-diag' and t < 200")
+    points, ftl = load_dataset("mnist-full", 200).points, load_study("long-gmm-diag")[0]
+    np.testing.assert_allclose(
+        bayes_rows(points, ftl, stored["t"].to_numpy())["extra"], stored["extra"], rtol=0.1
+    )
+
+
+def test_the_stored_search_of_river_has_what_the_code_gives_today():
+    pytest.importorskip("river")
+    again = river_table("bikes", {"KMeans": {"halflife": [0.1], "scaler": [False]}})
+    both = again.merge(load_study("river")[1], on=["ahead", "method", "settings"])
+    assert len(both) == 2
+    np.testing.assert_allclose(both["loss_x"], both["loss_y"], rtol=1e-6)
 
 
 def test_blocks_share_no_image():
