@@ -1,7 +1,8 @@
-"""The learners' regret beside FTL's, and the incremental learner's speed and memory beside its peers'."""
+"""The incremental learner's regret beside FTL's, its speed and memory beside its peers', and compare's cost."""
 
 import time
 from functools import partial
+from itertools import product
 
 import numpy as np
 import psutil
@@ -9,66 +10,18 @@ from river.cluster import KMeans as RiverKMeans
 from sklearn.cluster import MiniBatchKMeans
 from threadpoolctl import threadpool_limits
 
-from regret_dynamics import IncrementalClustering, compare, counterexample, load_dataset, run_regret
-from regret_dynamics.learners.hedge import FIRST_PHASE, PHASE_GROWTH
-from regret_dynamics.measure.growth import growth_of, mean_interval
-from regret_dynamics.parallel import in_parallel
-from regret_dynamics.streams.attacks import ATTACKS, stream_against
+from regret_dynamics import IncrementalClustering, compare, load_dataset
 
-SEEDS = 5
-# A far point costs a randomised learner all or nothing, so its mean regret there needs more seeds.
-NOISY_SEEDS = 20
-HORIZON = 10_000
+MODELS = ("kmeans", "gmm-spherical", "gmm-diag")
 FRESH_SEED = 500
 LONG_STREAMS = [
     *((name, 50_000, 6, [50_000]) for name in ("wellsep3", "illsep3", "wellsep4")),
     ("mnist-full", 60_000, 4, [5_000, 60_000]),
 ]
-ON_A_LINE = {"solver": "exact", "bounds": (-0.1, 0.9), "progress": False}
-PLACES = [(-0.1, 0.0, 0.9), (-0.1, 0.4, 0.9), np.linspace(-0.1, 0.9, 11)]
 
 
 def show(what, measured):
     print(f"{what:44} {measured}", flush=True)
-
-
-def final_regret(points, learner, seed=0):
-    return run_regret(points, 2, learner=learner, seed=seed, **ON_A_LINE).regret[-1]
-
-
-def against_ftl():
-    points = counterexample(HORIZON)
-    ftl = final_regret(points, "ftl")
-    for name in ("ftpl", "hedge"):
-        runs = in_parallel([partial(final_regret, points, name, seed) for seed in range(NOISY_SEEDS)])
-        mean, half_width = mean_interval(runs)
-        measured = f"{mean / ftl:.3f} ({mean:.2f} ± {half_width:.2f} against {ftl:.2f})"
-        show(f"{name} / ftl, regret on the counterexample", measured)
-
-
-def against_themselves():
-    for name in ("ftpl", "hedge"):
-        duels = [
-            partial(stream_against, name, HORIZON, places, attack, **ON_A_LINE)
-            for places in PLACES
-            for attack in ATTACKS
-        ]
-        duels.append(partial(stream_against, name, HORIZON, PLACES[1], "periodic", **ON_A_LINE))
-        worst = duels[np.argmax([duel.expected_regret[-1] for duel in in_parallel(duels)])]
-        streams = in_parallel([partial(worst, seed=seed) for seed in range(SEEDS)])
-        paid = in_parallel([partial(final_regret, s.points, name, seed) for seed, s in enumerate(streams)])
-        expected = np.array([stream.expected_regret for stream in streams])
-        alpha = growth_of(expected).exponent
-        measured = f"{alpha:.2f} (expected {expected[:, -1].mean():.1f}, replayed {np.mean(paid):.1f})"
-        show(f"{name}, growth exponent on its worst stream", measured)
-
-
-def hedge_across_a_restart():
-    """α assumes one power law, which a restart breaks. Regret over √t does not."""
-    rounds = np.array([FIRST_PHASE, HORIZON, FIRST_PHASE * PHASE_GROWTH])
-    regret = stream_against("hedge", rounds[-1], PLACES[1], "periodic", **ON_A_LINE).expected_regret
-    for t in rounds:
-        print(f"hedge on the periodic stream, regret / √t at {t:,}: {regret[t - 1] / np.sqrt(t):.2f}")
 
 
 def fresh_order(name, horizon, seed):
@@ -99,35 +52,58 @@ def shared_comparator():
     show("ten learners / (comparator + their own time)", measured)
 
 
-def points_a_second(feed, items):
+def microseconds(feed, blocks):
+    """A point, in processor time."""
     start = time.process_time()
-    for item in items:
-        feed(item)
-    return len(items) / (time.process_time() - start)
+    for block in blocks:
+        feed(block)
+    return 1e6 * (time.process_time() - start) / sum(map(len, blocks))
 
 
-def incremental_speed():
-    rates = []
-    for seed in range(SEEDS):
-        # After the opening, the scouts are out.
-        opening, points, block = np.split(load_dataset("mnist", 5000, seed).points, [1000, 3000])
-        ours = IncrementalClustering(10, random_state=seed).partial_fit(opening)
-        mini_batch = MiniBatchKMeans(10, random_state=seed).partial_fit(opening)
-        river = RiverKMeans(10, seed=seed)
-        rates.append(
-            [
-                points_a_second(ours.partial_fit, points[:, None]),
-                points_a_second(ours.partial_fit, [block]) * len(block),
-                points_a_second(mini_batch.partial_fit, points[:500, None]),
-                # river reads dicts. Making them is left out of its time.
-                points_a_second(river.learn_one, [dict(enumerate(point)) for point in points[:500].tolist()]),
-            ]
+def in_blocks():
+    """From the first point on, in blocks of 1,000. Each figure is the least of three turns."""
+    for name, horizon in [("wellsep3", 100_000), ("mnist-full", 20_000)]:
+        stream = load_dataset(name, horizon)
+        blocks, k = np.split(stream.points, horizon // 1000), stream.k
+        makers = {"MiniBatchKMeans": partial(MiniBatchKMeans, k, random_state=0)}
+        makers |= {model: partial(IncrementalClustering, k, model) for model in MODELS}
+        turns = [[microseconds(make().partial_fit, blocks) for make in makers.values()] for _ in range(3)]
+        peer, kmeans, *mixtures = np.min(turns, axis=0)
+        show(
+            f"incremental / MiniBatchKMeans, {name}",
+            f"{kmeans / peer:.1f} ({kmeans:.1f} against {peer:.1f} µs)",
         )
-    ours, in_a_block, *peers = np.median(rates, axis=0)
-    print(f"incremental, in blocks: {in_a_block:,.0f} points/s, {in_a_block / peers[1]:.1f} times river")
-    for name, peer in zip(("MiniBatchKMeans", "river"), peers, strict=True):
-        measured = f"{ours / peer:.1f} ({ours:,.0f} against {peer:,.0f} points/s)"
-        show(f"incremental / {name}, MNIST speed", measured)
+        show("  its mixtures / its k-means", ", ".join(f"{each / kmeans:.1f}" for each in mixtures))
+
+
+def point_by_point():
+    opening, points = np.split(load_dataset("mnist", 2500).points, [2000])  # by then the scouts are out
+    ours, river = IncrementalClustering(10).partial_fit(opening), RiverKMeans(10, seed=0)
+    # river reads dicts. Making them is left out of its time.
+    rows = [[dict(enumerate(point))] for point in points.tolist()]
+    ratio = microseconds(lambda row: river.learn_one(*row), rows) / microseconds(
+        ours.partial_fit, points[:, None]
+    )
+    show("river / incremental, one image at a time", f"{ratio:.1f}")
+
+
+def the_price_of_auto():
+    lives = {str(each): ("incremental", {"half_life": each}) for each in (None, 50, "auto")}
+    for name, ahead in product(["weather", "bikes"], [1, 24]):
+        start = time.perf_counter()
+        table = compare(lives, [name], ahead=ahead, regret=False, jobs=1, progress=False).table
+        whole = 1e6 * (time.perf_counter() - start) / (table["microseconds"] * table["horizon"]).sum()
+        never, fixed, auto = table["microseconds"]
+        blocks = np.array_split(load_dataset(name, 8600).points, 8600 // 240)
+        fed = [
+            microseconds(IncrementalClustering(4, half_life=h, ahead=ahead).partial_fit, blocks)
+            for h in (None, 50, "auto")
+        ]
+        show(
+            f"auto / never, auto / 50: {name}, ahead={ahead}",
+            f"{auto / never:.1f}, {auto / fixed:.1f}; in blocks {fed[2] / fed[0]:.1f}, {fed[2] / fed[1]:.1f}",
+        )
+        show("  compare with regret=False / the learners", f"{whole:.2f}")
 
 
 def incremental_memory():
@@ -144,10 +120,9 @@ def incremental_memory():
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        incremental_speed()
+        in_blocks()
+        point_by_point()
+        the_price_of_auto()
         incremental_memory()
         shared_comparator()
     incremental_regret()
-    against_ftl()
-    against_themselves()
-    hedge_across_a_restart()

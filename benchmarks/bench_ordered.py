@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from regret_dynamics import read_table, run_regret
+from regret_dynamics import load_dataset, read_table, run_regret
 from regret_dynamics.parallel import in_parallel
 from regret_dynamics.paths import DATA
 
@@ -64,7 +64,21 @@ def against_more_effort(points, k, options):
     return gains[0] / gains[1], (usual.best - hard.best).max() / gains[1]
 
 
+def over_shuffled(name):
+    points, seconds = load_dataset(name, 8600).points, []
+    for each in (points[:200], np.random.default_rng(0).permutation(points), points):  # the first compiles
+        start = time.process_time()
+        regret = run_regret(each, 4, progress=False).regret[-1]
+        seconds.append(time.process_time() - start)
+    return f"  {name:20} {seconds[2] / seconds[1]:.1f} times its shuffled time, with a regret of {regret:.3f}"
+
+
 if __name__ == "__main__":
+    print(
+        "Real streams, in time order",
+        *in_parallel([partial(over_shuffled, name) for name in ("weather", "bikes")]),
+        sep="\n",
+    )
     print(f"Along a line in 3 and 20 dimensions, {SEEDS} streams each: fast / exact")
     for each in zip(*(on_a_line(np.random.default_rng(seed)) for seed in range(SEEDS)), strict=True):
         tasks = [
