@@ -10,9 +10,9 @@ from regret_dynamics import compare, load_dataset
 
 AHEADS = (1, 24)
 GRIDS: dict[str, dict[str, list]] = {
-    "KMeans": {"halflife": [0.01, 0.03, 0.1, 0.3, 0.6, 0.9], "scaler": [False, True]},
-    "STREAMKMeans": {"chunk_size": [8, 24, 72], "halflife": [0.1, 0.5, 0.9]},
-    "CluStream": {"time_window": [48, 500], "halflife": [0.1, 0.4]},
+    "KMeans": {"halflife": [0.01, 0.03, 0.1, 0.3, 0.6, 0.8, 0.9, 1.0], "scaler": [False, True]},
+    "STREAMKMeans": {"chunk_size": [4, 8, 24, 72, 240], "halflife": [0.1, 0.5, 0.9]},
+    "CluStream": {"time_window": [48, 500], "halflife": [0.1, 0.4, 0.8]},
     "DBSTREAM": {"clustering_threshold": [0.08, 0.12, 0.18, 0.25], "fading_factor": [0.003, 0.03]},
     "DenStream": {"epsilon": [0.04, 0.07, 0.12], "decaying_factor": [0.003, 0.03]},
 }

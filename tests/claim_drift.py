@@ -19,7 +19,12 @@ TIGHT = Tolerance(share=0.001, last_digits=1, same_words=True)
 # and with it the words that describe its interval.
 LOOSE = Tolerance(share=0.15, last_digits=10, same_words=False)
 LOCAL_SEARCHES = {"04_natural_datasets", "05_mnist_gmm", "07_beyond_ftl", "08_your_data"}
-LOCAL_SEARCHES |= {"09_laws_of_regret", "10_comparing_learners", "11_clustering_counts"}
+LOCAL_SEARCHES |= {
+    "09_laws_of_regret",
+    "10_comparing_learners",
+    "11_clustering_counts",
+    "12_beyond_one_mixture",
+}
 # Anything smaller is rounding error, and counts as zero.
 ZERO = 1e-9
 # These measure time, so neither their numbers nor their verdicts are compared.

@@ -29,6 +29,13 @@ SMALL = {
     # A growth verdict needs 2 orders of 16(k + 1) rows.
     "08_your_data": {"orders": 2, "order_length": 64},
     "09_laws_of_regret": {"horizon": 100, "orders": 2, "sample_size": 1000, "components": "1,2"},
-    "10_comparing_learners": {"streams": "iris,drifting", "horizon": 20, "orders": 2, "long_horizon": 100},
+    "10_comparing_learners": {
+        "streams": "iris,drifting",
+        "horizon": 20,
+        "orders": 2,
+        "long_horizon": 100,
+        "real_horizon": 100,
+    },
     "11_clustering_counts": {"starts": 1, "data_sets": 1, "genes": 150},
+    "12_beyond_one_mixture": {"trap_horizon": 40, "horizon": 20, "orders": 2},
 }

@@ -17,7 +17,7 @@ COLOURS = {
     **{"regret": BLUE, "regret_vs_final": ORANGE},
     **{"log t": BLACK, "√t": RED, "t": GREY},
     **LEARNER_COLOURS,
-    **dict.fromkeys(["macqueen", "constant-step", "window", "online-em"], SKY),
+    **dict.fromkeys(["macqueen", "constant-step", "window", "online-em", "bayes-grid"], SKY),
     **{"gaussian": BLUE, "binomial": ORANGE, "poisson": GREEN, "gamma": PINK},
 }
 LABELS = {"kmeans": "k-means", "gmm-spherical": "spherical GMM", "gmm-diag": "diagonal GMM"}
