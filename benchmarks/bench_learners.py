@@ -1,4 +1,4 @@
-"""The incremental learner's regret beside FTL's, its speed and memory beside its peers', and compare's cost."""
+"""The incremental learner's regret, speed and memory beside its peers', and the cost of compare."""
 
 import time
 from functools import partial

@@ -43,14 +43,17 @@ class FamilySummary:
 
     def best_model(self) -> Model:
         if self._model is None or self._fitted_at < self.seen:
-            live, self._fitted_at = self.weights > 0, self.seen
-            before = self._model
-            self._model = self._solver.best_for(self.means[live], self.weights[live], before).model
+            live, before = self.weights > 0, self._model
+            # A warm start cuts the search short, which is safe only if it is one point old.
+            near, self._fitted_at = before if self._fitted_at == self.seen - 1 else None, self.seen
+            self._model = self._solver.best_for(self.means[live], self.weights[live], near).model
             if isinstance(before, Centres) and isinstance(self._model, Centres):
                 self._model = reordered(self._model, successors(before.centres, self._model.centres))
         return self._model
 
     def _join(self, kept: int, freed: int) -> None:
+        if self.weights[freed] > self.weights[kept]:  # a step from a faded outlier would lose every digit
+            kept, freed = freed, kept
         self.weights[kept] += self.weights[freed]
         self.means[kept] += self.weights[freed] / self.weights[kept] * (self.means[freed] - self.means[kept])
         self.weights[freed], self._prices[freed], self._prices[:, freed] = 0.0, np.inf, np.inf
