@@ -11,6 +11,7 @@ from regret_dynamics import read_table, run_regret
 from regret_dynamics.learners import brief, make_learner
 from regret_dynamics.paths import DATA
 from regret_dynamics.solvers import history
+from regret_dynamics.solvers.fast import search
 from regret_dynamics.solvers.fast.order import THRESHOLD, OrderWatch
 from regret_dynamics.solvers.fast.review import CLEAR_SIGN, strongest_sign
 
@@ -125,3 +126,11 @@ def test_the_review_sees_no_order_in_ties_outliers_or_rare_features(size):
         rng.random((size, 100)) < 0.002,
     ):
         assert strongest_sign(points.astype(float), np.arange(size)) < CLEAR_SIGN
+
+
+@pytest.mark.slow
+def test_fewer_recuts_leave_a_long_walks_regret_as_it_was(monkeypatch):
+    walk = np.random.default_rng(1).normal(size=(2000, 2)).cumsum(axis=0)
+    usual = run_regret(walk, 6, progress=False)
+    monkeypatch.setattr(search, "LATER_RECUT_SHARE", 1)
+    assert usual.regret[-1] == pytest.approx(run_regret(walk, 6, progress=False).regret[-1], rel=0.1)

@@ -29,9 +29,9 @@ MOST_STARTS_A_ROUND = 30
 THRIFTY_REFIT_GROWTH = 0.02
 # A stream that only may be ordered gets just this many times the starts.
 THRIFTY_ORDERED_EFFORT = 2
-# Where there are few optima, starts only find the known ones again. So the extra starts dwindle once fewer
-# than this share of the last so many have found a new fit worth keeping.
-KEEN_NOVELTY, NOVELTY_MEMORY, LEAST_ORDERED_EFFORT = 0.7, 32, 2
+# Its rounds open by recutting all the clusters. That is dear, and off a line it only finds the same fit
+# again. So after the first rounds, only this share do.
+RECUT_ROUNDS, LATER_RECUT_SHARE = 500, 0.1
 # In any order, a few starts recut along an axis: but not in so many dimensions that no one axis stands out.
 RECUT_SHARE, RECUT_UP_TO_DIMENSION = 0.05, 64
 # A hard search opens with this share of its starts on the whole problem, and then refines the best.
@@ -61,8 +61,7 @@ class WarmSearch(Solver, ABC, Generic[Candidate]):
 
     tuning: Tuning
     is_squared = True  # whether squared distances can guide it: a table of them, or a sketch
-    _novelty = 1.0  # the running share of an ordered stream's starts that found something
-    _is_on_a_line = False  # there clusters shift all at once, and each jump must be found in time
+    _is_on_a_line = True  # as far as the last recut could tell
     _is_hard = False  # whether every optimum is of interest, and not only the best few
 
     def __init__(self, problem: Problem, seed: int = 0, effort: float = 1.0) -> None:
@@ -165,12 +164,10 @@ class WarmSearch(Solver, ABC, Generic[Candidate]):
         # With only one place more than k there is nothing to search for.
         self._is_ordered = order > THRESHOLD and self.history.size > self.problem.k + 1
         self._is_thrifty = self._sketch.pays and order < SURE_THRESHOLD and not is_surprised
-        urgency = 1.0
+        urgency = 1
         if self._is_ordered:
             urgency = THRIFTY_ORDERED_EFFORT if self._is_thrifty else self.tuning.ordered_effort
         self._unfitted += max(like_points, urgency)
-        if self._is_ordered:
-            urgency = max(urgency * self._keenness(), min(urgency, LEAST_ORDERED_EFFORT))
         self._starts_due += self._starts_in_round(self.rounds) * self._effort * urgency
 
     def _search(self) -> Fit:
@@ -190,8 +187,7 @@ class WarmSearch(Solver, ABC, Generic[Candidate]):
         starts = int(min(self._starts_due, MOST_STARTS_A_ROUND * self._effort)) if 1 < k < size else 0
         for turn in range(starts):
             if self._is_ordered:
-                keenness = self._keenness()
-                self._try_ahead(is_first=turn == 0 and (keenness == 1 or self._rng.random() < keenness))
+                self._try_ahead(is_first=turn == 0)
             else:
                 self._try_start(self.tuning.fresh_share)
         self._starts_due %= 1
@@ -257,21 +253,17 @@ class WarmSearch(Solver, ABC, Generic[Candidate]):
         k, view, rng = self.problem.k, self._view(), self._rng
         labels = self.candidates[rng.integers(len(self.candidates))].labels
         if is_first:
+            if not self._is_on_a_line and self.rounds > RECUT_ROUNDS and rng.random() > LATER_RECUT_SHARE:
+                return
             labels = self._recut_all(view)
         else:
             weights = ahead.expected_weights(view.weights, self._watch.latest, rng)
             labels = ahead.changed(view.reweighted(weights), self._duals(view), labels, k, rng)
             labels = self._optimum(self.history.reweighted(weights), labels).labels
         challenger = self._start(labels)
-        is_new = all(abs(challenger.total - each.total) > each.resolution for each in self.candidates)
         if is_first:  # only on a line is the best cut already an optimum
             self._is_on_a_line = np.array_equal(labels, challenger.labels)
-        if is_new:
-            self._admit(challenger)
-        self._novelty += ((challenger in self.candidates) - self._novelty) / NOVELTY_MEMORY
-
-    def _keenness(self) -> float:
-        return 1.0 if self._is_on_a_line else min(self._novelty / KEEN_NOVELTY, 1.0)
+        self._admit(challenger)
 
     def _rank(self) -> None:
         """Keep the best few, but no two that are the same fit."""
