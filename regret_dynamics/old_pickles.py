@@ -57,6 +57,7 @@ def upgraded(name: str, state: dict[str, Any]) -> dict[str, Any]:
     """Today's attributes, for an object of a class that is where it was."""
     import numpy as np
 
+    from regret_dynamics.learners.scouts import LONGEST_BLOCK
     from regret_dynamics.models.numbering import by_position
     from regret_dynamics.solvers.history import TABLE_FROM_DIMENSION
 
@@ -66,6 +67,8 @@ def upgraded(name: str, state: dict[str, Any]) -> dict[str, Any]:
         state["_masses"] = np.bincount(state["labels"], weights, k)
         if dimension < TABLE_FROM_DIMENSION:
             state["_table"] = np.zeros((0, 0))
+    if name == "ScoutedSummary" and "_block" not in state:
+        state["_block"] = np.zeros((LONGEST_BLOCK, state["_summary"].centres.shape[1] + 2))
     if name == "IncrementalClustering" and "ahead" not in state:
         state = {"ahead": 1} | state
         if learner := state.get("_learner"):  # 59642f5 sorted its clusters whenever they were read

@@ -18,6 +18,7 @@ from regret_dynamics.compiled import compiled
 from regret_dynamics.learners.summary import Summary
 from regret_dynamics.models import Centres
 from regret_dynamics.models.numbering import successors
+from regret_dynamics.old_pickles import upgraded
 
 SCOUTS, STARTS_A_SCOUT = 8, 2  # three times as many scouts did no better on MNIST
 # While a summary keeps up, scouts only add noise. It falls behind near round 25 / share², for the share of
@@ -52,14 +53,14 @@ class ScoutedSummary:
 
     _origin: Any = 0.0
     _unit = 1.0
-    _block: Floats | None = None  # a row has a point, its weight and what it paid the summary
-    _waiting, _block_ends = 0, 0
+    _waiting, _block_size, _block_ends = 0, 0, 0  # the size is 0 until a scout is out
     _chosen: Centres | None = None  # a scout's play, until the block ends
     _order: Indices | slice = slice(None)  # of the summary's centres, after it has taken over from a scout
 
     def __init__(self, summary: Summary, seed: int) -> None:
         self._summary, self._seed, (k, dimension) = summary, seed, summary.centres.shape
         self._next_check = max(FIRST_CHECK, summary.seen + 1)
+        self._block = np.zeros((LONGEST_BLOCK, dimension + 2))  # a point, its weight, and the summary's loss
         shape = SCOUTS, k, dimension
         self._scouts = _Scouts(
             np.zeros(shape), np.zeros(shape), np.zeros(shape[:2]), np.full(SCOUTS, np.inf), np.zeros(SCOUTS)
@@ -77,7 +78,7 @@ class ScoutedSummary:
                 self._open_block()
             rows = slice(first, first := first + self._block_ends - self.seen)
             paid[rows] = self._summary.add(points[rows], weights[rows])
-            if self._block is not None:
+            if self._block_size:
                 new = self._block[self._waiting : self._waiting + len(paid[rows])]
                 new[:, :-2], new[:, -2], new[:, -1] = points[rows], weights[rows], paid[rows]
                 self._waiting += len(new)
@@ -88,24 +89,25 @@ class ScoutedSummary:
         return paid
 
     def best_model(self) -> Centres:
-        if self._chosen is None or self._block is None:
+        if self._chosen is None:
             return Centres(self._summary.centres[self._order].copy())
         weights, losses = self._block[: self._waiting, -2:].T
-        if weights @ losses > SURPRISE * len(self._block) * self._summary.cost / self.seen:
+        if weights @ losses > SURPRISE * self._block_size * self._summary.cost / self.seen:
             return Centres(self._summary.centres[successors(self._chosen.centres, self._summary.centres)])
         return Centres(self._chosen.centres.copy())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgraded("ScoutedSummary", state))
 
     def _open_block(self) -> None:
         self._block_ends = self._next_check
         if np.isfinite(self._scouts.costs).any():
-            size = min(self._next_check // (2 * BLOCKS_A_DOUBLING), LONGEST_BLOCK)
-            self._block_ends = min(self.seen + size, self._next_check)
-            if self._block is None or len(self._block) != size:
-                self._block = np.zeros((size, self._summary.centres.shape[1] + 2))
+            self._block_size = min(self._next_check // (2 * BLOCKS_A_DOUBLING), LONGEST_BLOCK)
+            self._block_ends = min(self.seen + self._block_size, self._next_check)
 
     def _close_block(self) -> None:
         before = self.best_model().centres
-        if self._block is not None and self._waiting:
+        if self._waiting:
             self._follow(self._block[: self._waiting])
         if self.seen == self._next_check:
             self._next_check *= 2
