@@ -15,15 +15,15 @@ class Tolerance(NamedTuple):
 
 # Tells a period of 323 from one of 324, and lets a last decimal round the other way.
 TIGHT = Tolerance(share=0.001, last_digits=1, same_words=True)
-# Another processor's rounding can lead a local search to another optimum. An exponent may then move by 0.1,
-# and with it the words that describe its interval.
+# Another processor's rounding can lead a local search to another optimum, and change the words that describe
+# an interval. Between a Xeon and an EPYC these notebooks moved by at most 5%, or two last digits.
+SEARCHED = Tolerance(share=0.08, last_digits=5, same_words=False)
+# These have not been compared between processors, and their learners can carry a small difference forward.
 LOOSE = Tolerance(share=0.15, last_digits=10, same_words=False)
-LOCAL_SEARCHES = {"04_natural_datasets", "05_mnist_gmm", "07_beyond_ftl", "08_your_data"}
-LOCAL_SEARCHES |= {
-    "09_laws_of_regret",
-    "10_comparing_learners",
-    "11_clustering_counts",
-    "12_beyond_one_mixture",
+LOCAL_SEARCHES = {
+    **dict.fromkeys(["04_natural_datasets", "05_mnist_gmm", "08_your_data"], SEARCHED),
+    **dict.fromkeys(["09_laws_of_regret", "11_clustering_counts"], SEARCHED),
+    **dict.fromkeys(["07_beyond_ftl", "10_comparing_learners", "12_beyond_one_mixture"], LOOSE),
 }
 # Anything smaller is rounding error, and counts as zero.
 ZERO = 1e-9
@@ -37,7 +37,7 @@ def differences(notebook, committed, run):
     """What has changed between two {id: row of a claims file}, one line for each change."""
     found = [f"{id}: missing from this run" for id in committed if id not in run]
     found += [f"{id}: not committed" for id in run if id not in committed]
-    measured = LOOSE if notebook in LOCAL_SEARCHES else TIGHT
+    measured = LOCAL_SEARCHES.get(notebook, TIGHT)
     for id in (id for id in committed if id in run and id not in TIMED):
         for column, tolerance in {"verdict": TIGHT, "paper": TIGHT, "measured": measured}.items():
             old, new = committed[id][column], run[id][column]

@@ -115,5 +115,5 @@ def test_a_timed_claim_must_be_there_but_may_say_anything():
 
 
 def test_the_exceptions_name_what_exists():
-    assert {path.stem for path in bundled()} >= LOCAL_SEARCHES
+    assert {path.stem for path in bundled()} >= LOCAL_SEARCHES.keys()
     assert {id for path in CLAIMS_SNAPSHOT.glob("*.csv") for id in read_text_csv(path)["id"]} >= TIMED
