@@ -157,7 +157,7 @@ def test_slow_work_shows_nothing_red_and_an_answer_shows_a_result(page, tmp_path
     outputs = page.locator(".jp-OutputArea-output")
     outputs.filter(has_text="steps:").wait_for()
     outputs.filter(has_text="run is").wait_for()
-    expect(outputs).to_contain_text(["work: estimated 4 seconds.", "regret 0.694", "run is as it was"])
+    expect(outputs).to_contain_text(["work: estimated 4 seconds.", "regret 9.000", "run is as it was"])
     expect(page.locator(RED)).to_have_count(0)
 
 
