@@ -45,7 +45,8 @@ class FamilySummary:
         if self._model is None or self._fitted_at < self.seen:
             live, before = self.weights > 0, self._model
             # A warm start cuts the search short, which is safe only if it is one point old.
-            near, self._fitted_at = before if self._fitted_at == self.seen - 1 else None, self.seen
+            near = before if self._fitted_at == self.seen - 1 else None
+            self._fitted_at = self.seen
             self._model = self._solver.best_for(self.means[live], self.weights[live], near).model
             if isinstance(before, Centres) and isinstance(self._model, Centres):
                 self._model = reordered(self._model, successors(before.centres, self._model.centres))

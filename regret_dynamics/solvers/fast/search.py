@@ -29,8 +29,8 @@ MOST_STARTS_A_ROUND = 30
 THRIFTY_REFIT_GROWTH = 0.02
 # A stream that only may be ordered gets just this many times the starts.
 THRIFTY_ORDERED_EFFORT = 2
-# Its rounds open by recutting all the clusters. That is dear, and off a line it only finds the same fit
-# again. So after the first rounds, only this share do.
+# An ordered stream's round opens by recutting all the clusters. That is a third of the work, and off a line
+# it adds little. So there, after so many rounds, only this share do.
 RECUT_ROUNDS, LATER_RECUT_SHARE = 500, 0.1
 # In any order, a few starts recut along an axis: but not in so many dimensions that no one axis stands out.
 RECUT_SHARE, RECUT_UP_TO_DIMENSION = 0.05, 64
