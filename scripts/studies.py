@@ -19,7 +19,7 @@ from regret_dynamics import load_dataset, run_orders, run_regret
 from regret_dynamics.files import replacing
 from regret_dynamics.learners import brief, make_learner
 from regret_dynamics.measure.growth import rounds_after_start_up
-from regret_dynamics.measure.play import play
+from regret_dynamics.measure.loop import play
 from regret_dynamics.measure.run import RegretRun
 from regret_dynamics.measure.studies import STUDIES, TABLES, load_study, study_files
 from regret_dynamics.models.family import REPORTS_FLOOR

@@ -8,6 +8,7 @@ from .growth import mean_interval as mean_interval
 from .growth import rounds_after_start_up as rounds_after_start_up
 from .laws import log_law as log_law
 from .laws import tie_regret as tie_regret
+from .loop import play as play
 from .orders import regret_curves as regret_curves
 from .studies import COMPONENTS as COMPONENTS
 from .studies import STUDIES as STUDIES

@@ -11,7 +11,7 @@ from regret_dynamics.arrays import Floats, as_points
 from regret_dynamics.checks import positive_number, seed_number
 from regret_dynamics.learners import Briefing, brief
 from regret_dynamics.measure.growth import default_rounds
-from regret_dynamics.measure.play import checked_rounds
+from regret_dynamics.measure.loop import checked_rounds
 from regret_dynamics.measure.run import RegretRun
 from regret_dynamics.measure.settings import points_checksum
 from regret_dynamics.models import KMeansFamily, Mixture

@@ -18,8 +18,8 @@ from regret_dynamics.learners import ALL_LEARNERS, Briefing, Learner, brief, mak
 from regret_dynamics.learners.base import Bounds
 from regret_dynamics.measure.comparison import Comparison
 from regret_dynamics.measure.growth import default_rounds
+from regret_dynamics.measure.loop import Comparator, play
 from regret_dynamics.measure.orders import order_seeds
-from regret_dynamics.measure.play import Comparator, play
 from regret_dynamics.measure.serving import Observer
 from regret_dynamics.measure.settings import points_checksum, recorded
 from regret_dynamics.measure.tabulation import IMPROPER, MORE_CENTRES, Order, Played, tabulated, time_blocks

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from regret_dynamics.arrays import Floats
 from regret_dynamics.checks import seed_number, size_that_fits, whole_number
 from regret_dynamics.learners import brief
-from regret_dynamics.measure.play import Comparator
+from regret_dynamics.measure.loop import Comparator
 from regret_dynamics.measure.regret import run_regret
 from regret_dynamics.measure.run import RegretRun
 from regret_dynamics.parallel import in_parallel

@@ -11,7 +11,7 @@ from regret_dynamics.checks import Options
 from regret_dynamics.learners import FollowTheLeader, brief, make_learner
 from regret_dynamics.learners.base import Bounds
 from regret_dynamics.measure.audit import audited_totals
-from regret_dynamics.measure.play import Comparator, play
+from regret_dynamics.measure.loop import Comparator, play
 from regret_dynamics.measure.run import RegretRun
 from regret_dynamics.measure.settings import points_checksum, recorded
 from regret_dynamics.models import Family

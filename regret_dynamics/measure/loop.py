@@ -22,9 +22,25 @@ def play(
     progress: str | None = None,
     ahead: int = 1,
 ) -> Floats:
-    """What the learner pays for each of the (T, d) points. The first k are a warm-up, and cost nothing.
+    """Let a learner play, pay and learn, one point at a time.
 
-    Each play serves the next `ahead` points. `on_play` is shown it, and `progress` labels a bar.
+    Parameters
+    ----------
+    problem : Problem
+        Its first k points are a warm-up, and cost nothing.
+    learner : object with `play` and `learn`
+    points : ndarray of shape (T, d)
+    on_play : callable, optional
+        Is shown each play.
+    progress : str, optional
+        The label of a progress bar.
+    ahead : int
+        The points that each play serves.
+
+    Returns
+    -------
+    ndarray of shape (T,)
+        What the learner paid for each point.
     """
     loss = np.zeros(len(points))
     for index in progress_bar(range(len(points)), progress or "", show=bool(progress)):
