@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial, reduce
 from itertools import islice
 from numbers import Real
@@ -12,14 +12,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from regret_dynamics.arrays import Floats, Indices, as_points, dense
+from regret_dynamics.arrays import Floats, Indices, as_points
 from regret_dynamics.checks import look_up, seed_number, whole_number
-from regret_dynamics.estimators.inputs import checked_points, checked_weights, sample_of
-from regret_dynamics.models.divergences import EDGE_MARGIN, Divergence, Poisson, as_divergence
+from regret_dynamics.estimators.inputs import TakesSparse, checked_weights, sample_of
+from regret_dynamics.models.divergences import EDGE_MARGIN, Poisson, as_divergence
+from regret_dynamics.models.numbering import by_position
 from regret_dynamics.progress import progress_bar
 from regret_dynamics.solvers.bregman.descent import LOWEST_POWER, Descent, annealing, hard_steps, power_steps
 from regret_dynamics.solvers.bregman.membership import soft_clusters
@@ -39,7 +40,8 @@ STRIDE_BEFORE_A_SEARCH = 16
 _RELOCATES = {"relocate": True, "keep": False}
 
 
-class BregmanKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class BregmanKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, TakesSparse):
     """Bregman hard clustering. With the Gaussian divergence it is Lloyd's algorithm.
 
     Parameters
@@ -88,32 +90,18 @@ class BregmanKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMi
         The one in use.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        divergence: object = "gaussian",
-        n_trials: int | None = None,
-        init: str | ArrayLike = "k-means++",
-        n_init: int = 10,
-        max_iter: int = 300,
-        tol: float = 0.0,
-        empty: str = "relocate",
-        random_state: Any = None,
-        search: bool | str = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.divergence = divergence
-        self.n_trials = n_trials
-        self.init = init
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.empty = empty
-        self.random_state = random_state
-        self.search = search
-        self.verbose = verbose
+    n_clusters: int = 8
+    _: KW_ONLY
+    divergence: object = "gaussian"
+    n_trials: int | None = None
+    init: str | ArrayLike = "k-means++"
+    n_init: int = 10
+    max_iter: int = 300
+    tol: float = 0.0
+    empty: str = "relocate"
+    random_state: Any = None
+    search: bool | str = "auto"
+    verbose: bool = False
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X, dense or sparse.
@@ -132,7 +120,7 @@ class BregmanKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMi
         """
         self._check_parameters()
         k, divergence = int(self.n_clusters), as_divergence(self.divergence, self.n_trials)
-        points = self._checked_points(X, divergence, reset=True)
+        points = self._in_domain(self._validated(X, reset=True), divergence)
         if (n := points.shape[0]) < k:
             raise ValueError(f"n_samples={n} is too few for n_clusters={k}. Ask for fewer clusters.")
         if divergence.is_for_counts and divergence.name != "multinomial" and 0 < points.max() < LEAST_COUNT:
@@ -215,11 +203,6 @@ class BregmanKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMi
         losses = totals * sample.assign(self.cluster_centers_)[1]
         return -float(checked_weights(sample_weight, len(losses)) @ losses)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
     def _searches(self) -> bool:
         if self.search != "auto":
             return bool(self.search)
@@ -236,14 +219,9 @@ class BregmanKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMi
         if not (isinstance(self.tol, Real) and 0 <= self.tol < 1):
             raise ValueError(f"tol must be at least 0 and below 1, not {self.tol!r}.")
 
-    def _checked_points(self, X: Any, divergence: Divergence, reset: bool) -> Any:
-        form = {"accept_sparse": "csr", "dtype": np.float64, "order": "C", "ensure_all_finite": False}
-        points = validate_data(self, X if issparse(X) else dense(X, "X"), reset=reset, **form)
-        return checked_points(points, divergence, getattr(self, "feature_names_in_", None))
-
     def _new_sample(self, X: ArrayLike) -> tuple[Sample, Floats]:
         check_is_fitted(self, "cluster_centers_")
-        return sample_of(self._checked_points(X, self.divergence_, reset=False), self.divergence_)
+        return sample_of(self._in_domain(self._validated(X, reset=False), self.divergence_), self.divergence_)
 
     def _starts(self, sample: Sample, k: int, rng: Random) -> Iterable[Floats]:
         if isinstance(self.init, str):
@@ -274,6 +252,7 @@ class BregmanKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMi
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class BregmanPowerKMeans(BregmanKMeans):
     """Bregman power k-means: minimise a power mean of the divergences, while the power s falls towards −∞.
 
@@ -295,40 +274,12 @@ class BregmanPowerKMeans(BregmanKMeans):
         They count towards `max_iter`, and only they read `tol` and `empty`.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        divergence: object = "gaussian",
-        n_trials: int | None = None,
-        s0: float | str = "auto",
-        anneal: float = 1.06,
-        patience: int | None = 10,
-        polish: bool = True,
-        init: str | ArrayLike = "k-means++",
-        n_init: int = 3,
-        max_iter: int = 500,
-        tol: float = 0.0,
-        empty: str = "relocate",
-        random_state: Any = None,
-        search: bool | str = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.divergence = divergence
-        self.n_trials = n_trials
-        self.s0 = s0
-        self.anneal = anneal
-        self.patience = patience
-        self.polish = polish
-        self.init = init
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.empty = empty
-        self.random_state = random_state
-        self.search = search
-        self.verbose = verbose
+    s0: float | str = "auto"
+    anneal: float = 1.06
+    patience: int | None = 10
+    polish: bool = True
+    n_init: int = 3
+    max_iter: int = 500
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -368,7 +319,7 @@ class BregmanPowerKMeans(BregmanKMeans):
 def _continued(start: Descent, end: Descent) -> Descent:
     """The search's result as one more step, with its clusters in an order that owes nothing to its path."""
     steps = int(end.inertia < start.inertia * (1 - TIE))
-    order = np.argsort(end.centres @ np.sqrt(np.arange(2, end.centres.shape[1] + 2)), kind="stable")
+    order = by_position(end)
     objectives = np.append(start.objectives, [end.inertia] * steps)
     powers = np.append(start.powers, [-np.inf] * steps)
     labels = order.argsort()[end.labels]

@@ -9,16 +9,16 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, check_non_negative
 
-from regret_dynamics.arrays import dense
+from regret_dynamics.estimators.inputs import TakesSparse
 from regret_dynamics.solvers.bregman.sparse import with_values
 
 COMMON_SHARE = 0.1  # α is read from this share of the features, the commonest, where it shows most
 
 
-class DampedCounts(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class DampedCounts(OneToOneFeatureMixin, TransformerMixin, TakesSparse):
     """Give less say to the large features of overdispersed counts. Use it before `divergence="multinomial"`.
 
     Zeros stay zeros, and sparse input stays sparse. It has no parameters.
@@ -68,11 +68,9 @@ class DampedCounts(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.input_tags.positive_only = True
         return tags
 
     def _checked(self, X: Any, reset: bool) -> Any:
-        X = X if issparse(X) else dense(X, "X")
-        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
-        check_non_negative(X, "DampedCounts")
+        check_non_negative(X := self._validated(X, reset, ensure_all_finite=True), "DampedCounts")
         return X

@@ -5,6 +5,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
 from typing import Any, Self
 
@@ -12,11 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
-from sklearn.utils.validation import check_array, check_random_state, validate_data
+from sklearn.utils.validation import check_array, validate_data
 
 from regret_dynamics.arrays import Floats, Indices, as_points, dense
-from regret_dynamics.checks import seed_number, whole_number
-from regret_dynamics.estimators.inputs import checked_weights
+from regret_dynamics.checks import whole_number
+from regret_dynamics.estimators.inputs import checked_weights, seed_from
 from regret_dynamics.learners import brief
 from regret_dynamics.learners.forgetting import Race
 from regret_dynamics.learners.incremental import Incremental
@@ -32,6 +33,7 @@ NUMBERED_AT = 64
 _FIXED = ("n_clusters", "model", "summary_size", "reg_covar", "divergence", "n_trials", "half_life", "ahead")
 
 
+@dataclass(eq=False, repr=False)
 class IncrementalClustering(ClusterMixin, BaseEstimator):
     """The `incremental` learner alone, for an endless stream. How the stream is cut up changes nothing.
 
@@ -70,32 +72,17 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
         The clusters of the points given to `fit`. `partial_fit` keeps no labels.
     """
 
-    _order: Indices | None  # of the learner's clusters, once it is fixed
-
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        model: str = "kmeans",
-        summary_size: int | None = None,
-        reg_covar: ArrayLike | None = None,
-        random_state: Any = 0,
-        *,
-        divergence: object = None,
-        n_trials: int | None = None,
-        half_life: float | str | None = None,
-        ahead: int = 1,
-        verbose: bool = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.model = model
-        self.summary_size = summary_size
-        self.reg_covar = reg_covar
-        self.random_state = random_state
-        self.divergence = divergence
-        self.n_trials = n_trials
-        self.half_life = half_life
-        self.ahead = ahead
-        self.verbose = verbose
+    n_clusters: int = 8
+    model: str = "kmeans"
+    summary_size: int | None = None
+    reg_covar: ArrayLike | None = None
+    random_state: Any = 0
+    _: KW_ONLY
+    divergence: object = None
+    n_trials: int | None = None
+    half_life: float | str | None = None
+    ahead: int = 1
+    verbose: bool = False
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Forget the past, and make one pass over the points.
@@ -191,23 +178,18 @@ class IncrementalClustering(ClusterMixin, BaseEstimator):
             )
         k, weights = whole_number(self.n_clusters, "n_clusters"), checked_weights(sample_weight, len(points))
         loss = {name: getattr(self, name) for name in ("reg_covar", "divergence", "n_trials")}
-        briefing = brief(k, points.shape[1], self.model, **loss, seed=self._seed(), ahead=self.ahead)
+        seed = seed_from(self.random_state)
+        briefing = brief(k, points.shape[1], self.model, **loss, seed=seed, ahead=self.ahead)
         briefing.problem.family.check(points, "X")
         learner = Incremental(briefing, self.summary_size, self.half_life)
         Incremental(briefing, k).learn_many(points[:1])  # compiles while Ctrl-C still works
         validate_data(self, X, skip_check_array=True)
         self.__dict__.pop("labels_", None)
-        self._learner, self._order, self._divergence = learner, None, briefing.problem.divergence
+        self._learner, self._divergence = learner, briefing.problem.divergence
+        self._order: Indices | None = None  # of the learner's clusters, once it is fixed
         self._begun_with = {name: getattr(self, name) for name in _FIXED}
         self._learn(points, weights)
         return points
-
-    def _seed(self) -> Any:
-        if isinstance(self.random_state, np.random.Generator):
-            return self.random_state.integers(2**31)
-        if isinstance(self.random_state, np.random.RandomState | None):
-            return check_random_state(self.random_state).randint(2**31)
-        return seed_number(self.random_state, "random_state")
 
     def _learn(self, points: Floats, weights: Floats | None) -> None:
         if weights is not None and not weights.all():

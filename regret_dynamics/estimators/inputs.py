@@ -7,14 +7,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse
-from sklearn.utils.validation import check_array
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, check_random_state, validate_data
 
 from regret_dynamics.arrays import LARGEST_VALUE, Floats, as_points, dense
+from regret_dynamics.checks import seed_number
 from regret_dynamics.models.divergences import Binomial, Divergence, Gaussian, Multinomial, Poisson
 from regret_dynamics.solvers.bregman.sample import Sample
 from regret_dynamics.solvers.bregman.sparse import SparseSample, with_values
 
 _TAKE_SPARSE = Gaussian, Poisson, Binomial, Multinomial
+
+
+class TakesSparse(BaseEstimator):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _validated(self, X: Any, reset: bool, ensure_all_finite: bool = False) -> Any:
+        """Float64 points, dense or CSR. Unless asked, NaN is left to `_in_domain`, which names its place."""
+        form = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
+        X = X if issparse(X) else dense(X, "X")
+        return validate_data(self, X, reset=reset, ensure_all_finite=ensure_all_finite, **form)
+
+    def _in_domain(self, points: Any, divergence: Divergence) -> Any:
+        return checked_points(points, divergence, getattr(self, "feature_names_in_", None))
+
+
+def seed_from(random_state: Any, for_sklearn: bool = False) -> int:
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    if isinstance(random_state, np.random.RandomState | None):
+        return int(check_random_state(random_state).randint(2**31))
+    return seed_number(random_state, "random_state", for_sklearn)
 
 
 def checked_points(points: Any, divergence: Divergence, columns: Sequence[object] | None) -> Any:

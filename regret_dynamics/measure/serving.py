@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from regret_dynamics.arrays import Floats, Indices
+from regret_dynamics.models.numbering import agreement
 from regret_dynamics.streams.datasets import Stream
 
 # Updates are looked at about this many points apart, which keeps the looking cheap beside the learning.
@@ -25,9 +26,7 @@ class Observer:
         self._stream, self._ahead, self._updates = stream, ahead, 0
         self._every = ceil(min(POINTS_A_LOOK, len(stream.points) / LEAST_LOOKS) / ahead)
         self._last: Any = None
-        self._places: Floats = np.empty(
-            (0, stream.points.shape[1])
-        )  # where each cluster was when last looked at
+        self._places: Floats = np.empty((0, stream.points.shape[1]))  # of the clusters, at the last look
         self._served: list[Indices] = []
         self._moved: list[float] = []
         self._centres, self.most_centres, self.seconds = 0, 0, 0.0
@@ -46,7 +45,8 @@ class Observer:
         truth, ari = self._stream.labels, np.nan
         if self._served and truth is not None:
             rows, served = np.hstack(self._served)
-            ari = _adjusted_rand(pd.factorize(np.asarray(truth)[rows], use_na_sentinel=False)[0], served)
+            classes = pd.factorize(np.asarray(truth)[rows], use_na_sentinel=False)[0]
+            ari = agreement(classes, served) if classes.any() else np.nan  # one class means no labels
         moved = float(np.mean(self._moved)) if self._moved else np.nan
         return {"ari": ari, "moved": moved, "centres": self._centres / self._updates or np.nan}
 
@@ -67,17 +67,3 @@ class Observer:
             self._places = np.resize(self._places, places.shape)
         self._places[numbers] = places
         return numbers
-
-
-def _adjusted_rand(one: Indices, other: Indices) -> float:
-    """As scikit-learn's, whose checks would take longer than a quick learner."""
-    if not one.any():  # the stream has no labels
-        return np.nan
-    counts = (
-        np.bincount(one),
-        np.bincount(other),
-        np.unique(one * (other.max() + 1) + other, return_counts=True)[1],
-    )
-    first, second, both = (float(each @ (each - 1.0)) for each in counts)
-    by_chance = first * second / (len(one) * (len(one) - 1))
-    return (both - by_chance) / ((first + second) / 2 - by_chance or np.nan)

@@ -1,4 +1,4 @@
-"""A new fit takes its clusters' numbers from the fit before it."""
+"""Two fits' clusters: how far they agree, and how a new one takes its numbers from the one before."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,6 +7,14 @@ import numpy as np
 
 from regret_dynamics.arrays import Floats, Indices
 from regret_dynamics.compiled import compiled
+
+
+def agreement(one: Indices, other: Indices) -> float:
+    """The adjusted Rand index. scikit-learn's spends most of its time on checks."""
+    together = np.unique(one * (other.max() + 1) + other, return_counts=True)[1]
+    both, first, second = (float(n @ (n - 1.0)) for n in (together, np.bincount(one), np.bincount(other)))
+    by_chance, most = first * second / (len(one) * (len(one) - 1) or 1), (first + second) / 2
+    return (both - by_chance) / (most - by_chance) if most > by_chance else 1.0
 
 
 def places_of(model: Any) -> Floats:

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from regret_dynamics import AutoClustering, BregmanPowerKMeans
 from regret_dynamics.estimators.auto import mixtures, preparation
-from regret_dynamics.estimators.auto.search import agreement
+from regret_dynamics.models.numbering import agreement
 from regret_dynamics.paths import DATA
 
 KINDS = np.arange(300) % 3

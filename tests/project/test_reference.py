@@ -35,7 +35,8 @@ def described(documented):
 def faults(documented, given=frozenset()):
     """`given` are arguments that the reference explains in another place."""
     signature = inspect.signature(documented)
-    arguments = set() if is_dataclass(documented) else set(signature.parameters) - {"self"}
+    is_result = is_dataclass(documented) and not hasattr(documented, "fit")  # users never build one
+    arguments = set() if is_result else set(signature.parameters) - {"self"}
     found = [] if documented.__doc__ else ["no docstring"]
     found += [f"{name} is not documented" for name in sorted(arguments - described(documented) - given)]
     found += [f"{name} is no argument" for name in sorted(described(documented) - arguments)]

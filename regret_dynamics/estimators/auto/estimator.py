@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from numbers import Real
+from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, normalize
-from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from regret_dynamics.advice import setting
-from regret_dynamics.arrays import Floats, Indices, dense
-from regret_dynamics.checks import seed_number, whole_number
+from regret_dynamics.arrays import Floats, Indices
+from regret_dynamics.checks import whole_number
 from regret_dynamics.estimators.auto.description import Description, reasons, summary_of
 from regret_dynamics.estimators.auto.kinds import kinds_for
 from regret_dynamics.estimators.auto.preparation import MOST_COLUMNS, Preparation
@@ -26,14 +26,15 @@ from regret_dynamics.estimators.auto.search import Choice, choose
 from regret_dynamics.estimators.bregman import BregmanKMeans, BregmanPowerKMeans
 from regret_dynamics.estimators.damping import DampedCounts
 from regret_dynamics.estimators.halves import ROWS_A_CLUSTER
-from regret_dynamics.estimators.inputs import checked_points
+from regret_dynamics.estimators.inputs import TakesSparse, seed_from
 from regret_dynamics.models.divergences import Divergence, Multinomial, as_divergence
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class AutoClustering(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class AutoClustering(ClusterMixin, TakesSparse):
     """Cluster a table with no settings, and say what was found and how sure that is.
 
     It fits Gaussian mixtures of six shapes and the Bregman divergences that suit the values, each with many
@@ -77,26 +78,15 @@ class AutoClustering(ClusterMixin, BaseEstimator):
         with the answer (an ARI), and whether it was `chosen`.
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        max_clusters: int = 100,
-        divergence: object = "auto",
-        n_trials: int | None = None,
-        scale: bool = False,
-        damp: bool = False,
-        random_state: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.max_clusters = max_clusters
-        self.divergence = divergence
-        self.n_trials = n_trials
-        self.scale = scale
-        self.damp = damp
-        self.random_state = random_state
-        self.verbose = verbose
+    n_clusters: int | None = None
+    _: KW_ONLY
+    max_clusters: int = 100
+    divergence: object = "auto"
+    n_trials: int | None = None
+    scale: bool = False
+    damp: bool = False
+    random_state: Any = None
+    verbose: bool = False
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Cluster the rows of X.
@@ -113,7 +103,7 @@ class AutoClustering(ClusterMixin, BaseEstimator):
         """
         k = None if self.n_clusters is None else whole_number(self.n_clusters, "n_clusters")
         most, self._fixed = whole_number(self.max_clusters, "max_clusters"), self.fixed_divergence()
-        points, seed = self._checked(X, reset=True), _seed_from(self.random_state)
+        points, seed = self._checked(X, reset=True), seed_from(self.random_state, for_sklearn=True)
         self._prepare = prepare = Preparation(points, self._fixed, self._weights(), k or 1, seed)
         weighted, values, aside = prepare(points)
         if prepare.divergence and not self._fixed:  # among so many features, each cluster adds a component
@@ -238,19 +228,13 @@ class AutoClustering(ClusterMixin, BaseEstimator):
             figure.savefig(path, dpi=150)
         return figure
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
     def _checked(self, X: Any, reset: bool) -> Any:
         if not reset:
             check_is_fitted(self, "labels_")
-        form = {"accept_sparse": "csr", "dtype": np.float64, "order": "C", "ensure_all_finite": False}
-        points = validate_data(self, X if issparse(X) else dense(X, "X"), reset=reset, **form)
+        points = self._validated(X, reset)
         points = points.toarray() if issparse(points) and points.shape[1] <= MOST_COLUMNS else points
         domain = self._fixed or as_divergence("binomial" if self.n_trials else "gaussian", self.n_trials)
-        return checked_points(points, domain, getattr(self, "feature_names_in_", None))
+        return self._in_domain(points, domain)
 
     def _weights(self) -> Any:
         if self.damp:
@@ -305,11 +289,3 @@ class AutoClustering(ClusterMixin, BaseEstimator):
         self.cluster_centers_ = self._description.centres
         self.candidates_ = choice.table(self.labels_[self._prepare.sample])
         self._choice_in_words = reasons(choice, self, self._prepare.where, bool(self._prepare.divergence))
-
-
-def _seed_from(random_state: Any) -> int:
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**31))
-    if isinstance(random_state, Real):
-        return seed_number(random_state, "random_state", for_sklearn=True)
-    return int(check_random_state(random_state).randint(2**31))

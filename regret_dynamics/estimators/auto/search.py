@@ -17,6 +17,7 @@ from regret_dynamics.arrays import Floats, Indices
 from regret_dynamics.estimators.auto.joining import with_like_shares, without_valleys
 from regret_dynamics.estimators.auto.units import Ranges
 from regret_dynamics.estimators.halves import ROWS_A_CLUSTER
+from regret_dynamics.models.numbering import agreement
 from regret_dynamics.progress import progress_bar
 
 Starts = Callable[[int], list[Indices]]
@@ -176,17 +177,6 @@ def elected(standing: Sequence[Candidate], voters: Sequence[Candidate], weights:
     ]
     support = [sum(weight * agreement(each.labels, fit.labels) for fit, weight in votes) for each in standing]
     return standing[support.index(max(support)) if max(support) > support[0] + CLEAR_GAIN else 0]
-
-
-def agreement(one: Indices, other: Indices) -> float:
-    """The adjusted Rand index. scikit-learn's spends most of its time on checks."""
-    width = other.max() + 1
-    both, first, second, every = (
-        float(counts @ (counts - 1))
-        for counts in map(np.bincount, (one * width + other, one, other, 0 * one))
-    )
-    by_chance, most = first * second / (every or 1), (first + second) / 2
-    return (both - by_chance) / (most - by_chance) if most > by_chance else 1.0
 
 
 def _ladder(most: int) -> Iterator[int]:
