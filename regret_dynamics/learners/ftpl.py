@@ -1,5 +1,7 @@
 """Follow-The-Perturbed-Leader: FTL on randomly reweighted points (notebook 07)."""
 
+from typing import Any
+
 import numpy as np
 
 from regret_dynamics.arrays import Floats
@@ -33,6 +35,6 @@ class FollowThePerturbedLeader:
     def learn(self, point: Floats) -> None:
         self._solver.add(point)
 
-    def reweigh(self, counts: Floats, rng: np.random.Generator) -> Floats:
+    def reweigh(self, counts: Floats, rng: np.random.Generator, shape: Any = None) -> Floats:
         """Random weights for points that were seen `counts` times. Gammas add, so one draw each will do."""
-        return np.maximum(rng.gamma(counts / self._variance, self._variance), LEAST_WEIGHT)
+        return np.maximum(self._variance * rng.standard_gamma(counts / self._variance, shape), LEAST_WEIGHT)

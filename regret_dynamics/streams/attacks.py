@@ -90,7 +90,7 @@ def stream_against(
     stream, excess = np.empty((horizon, 1)), np.zeros(horizon)
 
     def perturbed_loss() -> Floats:
-        weights = (player.ftpl if is_safe else player).reweigh(np.tile(counts, (SIMULATED_DRAWS, 1)), rng)
+        weights = (player.ftpl if is_safe else player).reweigh(counts, rng, (SIMULATED_DRAWS, len(counts)))
         return _perturbed_loss(values, weights)
 
     def expected_loss() -> Floats:

@@ -19,10 +19,10 @@ POPULATION_FACTOR = 2
 RECUT_SHARE, RESEED_SHARE = 0.3, 0.3
 
 
-def worth_keeping(totals: Floats, latest_losses: Floats, population: int) -> Indices:
+def worth_keeping(totals: Floats, latest_losses: Floats, population: int) -> list[int]:
     """The places of the fits to keep, from their rising totals and their mean losses on the latest points."""
     ahead = (totals + LOOK_AHEADS[:, None] * latest_losses).argmin(axis=1)
-    return np.union1d(np.arange(min(POPULATION_FACTOR * population, len(totals))), ahead)
+    return sorted({*range(min(POPULATION_FACTOR * population, len(totals))), *ahead.tolist()})
 
 
 def expected_weights(weights: Floats, latest: Indices, rng: np.random.Generator) -> Floats:

@@ -13,6 +13,9 @@ def best_edges(values: Floats, counts: Floats, k: int) -> Indices:
     """Of the sorted values, cluster j is values[edges[j]:edges[j + 1]]."""
     m = len(values)
     sums = _running_sums(values, counts)
+    highest_bit = np.zeros(1 << len(sums), np.int64)
+    for number in range(2, len(highest_bit)):
+        highest_bit[number] = highest_bit[number // 2] + 1
     cost = np.full((k + 1, m + 1), np.inf)  # cost[j, end]: j clusters over values[:end]
     cost[0, 0] = 0.0
     last_start = np.zeros((k + 1, m + 1), np.int64)
@@ -23,7 +26,12 @@ def best_edges(values: Floats, counts: Floats, k: int) -> Indices:
             first_end, last_end, low, high = pending.pop()
             end = (first_end + last_end) // 2
             for start in range(low, min(high, end - 1) + 1):
-                total = cost[j - 1, start] + _interval_cost(sums, start, end - 1)
+                total = cost[j - 1, start]
+                if start < end - 1:  # the highest bit in which two places differ is the level of their block
+                    level, last = highest_bit[start ^ (end - 1)], end - 1
+                    size = sums[level, start, 0] + sums[level, last, 0]
+                    moment = sums[level, start, 1] + sums[level, last, 1]
+                    total += sums[level, start, 2] + sums[level, last, 2] - moment * (moment / size)
                 if total < cost[j, end]:
                     cost[j, end], last_start[j, end] = total, start
             if first_end < end:
@@ -60,13 +68,3 @@ def _running_sums(values: Floats, counts: Floats) -> Floats:
                     )
                     sums[level, i, 0], sums[level, i, 1], sums[level, i, 2] = size, moment, squares
     return sums
-
-
-@compiled
-def _interval_cost(sums: Floats, first: int, last: int) -> float:
-    if first == last:
-        return 0.0
-    level = math.frexp(float(first ^ last))[1] - 1  # the highest bit in which they differ
-    size = sums[level, first, 0] + sums[level, last, 0]
-    moment = sums[level, first, 1] + sums[level, last, 1]
-    return sums[level, first, 2] + sums[level, last, 2] - moment * (moment / size)
