@@ -10,6 +10,7 @@ from regret_dynamics.parallel import in_parallel
 from regret_dynamics.paths import DATA
 
 SEEDS, HARD_EFFORT = 2, 8
+WALK_SEEDS, WALK_ROUNDS, WALK_EFFORT = range(100, 106), 5000, 3
 # A mixture's first rounds cost the same under any solver, and would hide the difference.
 FROM_ROUND = 30
 
@@ -55,10 +56,10 @@ def against_exact(values, k, dimension, seed):
     return fast / run_regret(values[:, None], k, solver="exact", progress=False).regret[-1], seconds
 
 
-def against_more_effort(points, k, options):
+def against_more_effort(points, k, options, hard_effort=HARD_EFFORT):
     usual, hard = (
         run_regret(points, k, solver_options={"effort": effort}, progress=False, **options)
-        for effort in (1, HARD_EFFORT)
+        for effort in (1, hard_effort)
     )
     gains = [run.regret[-1] - run.regret[FROM_ROUND - 1] for run in (usual, hard)]
     return gains[0] / gains[1], (usual.best - hard.best).max() / gains[1]
@@ -96,3 +97,9 @@ if __name__ == "__main__":
     results = in_parallel([partial(against_more_effort, *case[1:]) for case in cases])
     for (name, *_), (ratio, excess) in zip(cases, results, strict=True):
         print(f"  {name:24} {ratio:.3f}, {excess:.1%}")
+    print(f"Walks of {WALK_ROUNDS:,} steps in the plane, against effort={WALK_EFFORT}: the same two")
+    walks = [np.random.default_rng(seed).normal(size=(WALK_ROUNDS, 2)).cumsum(axis=0) for seed in WALK_SEEDS]
+    for ratio, excess in in_parallel(
+        [partial(against_more_effort, walk, 4, {}, WALK_EFFORT) for walk in walks]
+    ):
+        print(f"  {ratio:.3f}, {excess:.1%}")

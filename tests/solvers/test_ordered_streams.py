@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy.special import kl_div
+from sklearn.cluster import KMeans
 
 from regret_dynamics import read_table, run_regret
 from regret_dynamics.learners import brief, make_learner
 from regret_dynamics.paths import DATA
 from regret_dynamics.solvers import history
-from regret_dynamics.solvers.fast import search
 from regret_dynamics.solvers.fast.order import THRESHOLD, OrderWatch
 from regret_dynamics.solvers.fast.review import CLEAR_SIGN, strongest_sign
 
@@ -129,8 +129,8 @@ def test_the_review_sees_no_order_in_ties_outliers_or_rare_features(size):
 
 
 @pytest.mark.slow
-def test_fewer_recuts_leave_a_long_walks_regret_as_it_was(monkeypatch):
-    walk = np.random.default_rng(1).normal(size=(2000, 2)).cumsum(axis=0)
-    usual = run_regret(walk, 6, progress=False)
-    monkeypatch.setattr(search, "LATER_RECUT_SHARE", 1)
-    assert usual.regret[-1] == pytest.approx(run_regret(walk, 6, progress=False).regret[-1], rel=0.1)
+def test_late_in_a_long_walk_the_comparator_keeps_up_with_scikit_learn():
+    walk = np.random.default_rng(7).normal(size=(4200, 2)).cumsum(axis=0)
+    run = run_regret(walk, 4, seed=7, progress=False)
+    for t in range(3000, 4201, 100):
+        assert run.best[t - 1] <= KMeans(4, n_init=10, random_state=0).fit(walk[:t]).inertia_ * (1 + 1e-4)

@@ -32,6 +32,8 @@ THRIFTY_ORDERED_EFFORT = 2
 # An ordered stream's round opens by recutting all the clusters. That is a third of the work, and off a line
 # it adds little. So there, after so many rounds, only this share do.
 RECUT_ROUNDS, LATER_RECUT_SHARE = 500, 0.1
+# A round that is due no other start gets a second. This share look ahead, and the rest are ordinary ones.
+SECOND_AHEAD_SHARE = 0.5
 # In any order, a few starts recut along an axis: but not in so many dimensions that no one axis stands out.
 RECUT_SHARE, RECUT_UP_TO_DIMENSION = 0.05, 64
 # A hard search opens with this share of its starts on the whole problem, and then refines the best.
@@ -188,6 +190,11 @@ class WarmSearch(Solver, ABC, Generic[Candidate]):
         for turn in range(starts):
             if self._is_ordered:
                 self._try_ahead(is_first=turn == 0)
+            else:
+                self._try_start(self.tuning.fresh_share)
+        if self._is_ordered and starts == 1:  # as late in any stream. Recuts alone miss most new optima.
+            if self._rng.random() < SECOND_AHEAD_SHARE:
+                self._try_ahead(is_first=False)
             else:
                 self._try_start(self.tuning.fresh_share)
         self._starts_due %= 1
