@@ -6,3 +6,4 @@ from .datasets import GAUSSIAN_MEANS as GAUSSIAN_MEANS
 from .datasets import GAUSSIAN_SIGMA as GAUSSIAN_SIGMA
 from .datasets import ShortStreamWarning as ShortStreamWarning
 from .datasets import Stream as Stream
+from .sources import STREAMS as STREAMS
