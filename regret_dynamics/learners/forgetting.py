@@ -11,13 +11,36 @@ from regret_dynamics.models.numbering import places_of, reordered, successors
 
 HALF_LIVES = (None, 1, 3, 10, 30, 100, 300, 1000, 3000)
 # The choice is made anew after at least this many points. Only the one that plays must keep up in between.
-BLOCK = 32
+BLOCK = 8
 # A saving counts half after this many points, or this many updates if that is longer.
 MEMORY, UPDATES_REMEMBERED = 500, 50
+# After this many halvings it is dropped, or a huge one would settle the race for ever.
+HALVINGS = 3
 # Forgetting begins once a saving is this many standard errors, and lasts while there is any.
 SURE = 2.5
-# No point counts for more than this many times the block's ninth decile, so an outlier decides nothing.
-MOST_SAY = 10
+
+
+class Evidence:
+    """What each member has lately saved on the first. A block counts half after `memory` more."""
+
+    def __init__(self, members: int, memory: float) -> None:
+        self._fading = 0.5 ** (np.arange(ceil(HALVINGS * memory))[:, None] / memory)
+        self._savings, self._errors = np.zeros((2, len(self._fading), members))  # the latest block first
+        self._dearest = np.zeros(len(self._fading))
+
+    def add(self, losses: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Take in a block's (members, n) losses. Returns each one's saving so far, and its standard error.
+
+        No point counts for more than the dearest before it cost. So a lone outlier decides nothing, but
+        outliers that keep coming count in full, as they do in the loss.
+        """
+        savings, costs = weights * (losses[0] - losses), weights * (losses.max(axis=0) - losses.min())
+        sizes, most = abs(savings).max(axis=0), np.maximum.accumulate([self._dearest.max(), *costs[:-1]])
+        savings[:, sizes > most] *= most[sizes > most] / sizes[sizes > most]
+        latest = savings.sum(axis=1), np.hypot.reduce(savings, axis=1), costs.max()
+        for past, new in zip((self._savings, self._errors, self._dearest), latest, strict=True):
+            past[1:], past[0] = past[:-1], new
+        return (self._fading * self._savings).sum(axis=0), np.hypot.reduce(self._fading * self._errors)
 
 
 class Race:
@@ -26,8 +49,7 @@ class Race:
     def __init__(self, members: list[Any], k: int, ahead: int) -> None:
         self._members, self._k, self._ahead = members, k, ahead
         self._size = ahead * ceil(BLOCK / ahead)
-        self._fading = 0.5 ** (self._size / max(MEMORY, UPDATES_REMEMBERED * ahead))
-        self._savings, self._noise = np.zeros((2, len(members)))
+        self._evidence = Evidence(len(members), max(MEMORY, UPDATES_REMEMBERED * ahead) / self._size)
         self._serving: list[Any] = [None] * len(members)
         self._block: list[tuple[Floats, Floats, Floats]] = []
         self._leader, self._block_ends = 0, k + self._size
@@ -74,14 +96,9 @@ class Race:
         points, weights, paid = map(np.concatenate, zip(*self._block, strict=True))
         numbers = range(len(self._members))
         losses = np.array([paid if i == self._leader else self._serve(i, points, weights) for i in numbers])
-        savings = (weights * (losses[0] - losses))[:, -self._size :]  # less the warm-up
-        sizes = np.abs(savings).max(axis=0)
-        most = MOST_SAY * np.sort(sizes)[9 * len(sizes) // 10]
-        savings[:, sizes > most] *= most / sizes[sizes > most]
-        self._savings = self._fading * self._savings + savings.sum(axis=1)
-        self._noise = np.hypot(self._fading * self._noise, np.hypot.reduce(savings, axis=1))
-        is_sure = self._leader > 0 or (self._savings > SURE * self._noise).any()
-        if (leader := int(self._savings.argmax()) * is_sure) != self._leader:
+        savings, errors = self._evidence.add(losses[:, -self._size :], weights[-self._size :])  # no warm-up
+        is_sure = self._leader > 0 or (savings > SURE * errors).any()
+        if (leader := int(savings.argmax()) * is_sure) != self._leader:
             before, self._leader = self.best_model(), int(leader)
             if hasattr(before, "centres") or hasattr(before, "variances"):
                 self._order = successors(places_of(before), places_of(self._members[leader].best_model()))

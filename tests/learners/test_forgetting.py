@@ -37,6 +37,38 @@ def test_a_wild_point_does_not_stop_it_following_a_drift():
     assert IncrementalClustering(3, half_life="auto").fit(points).score(points[-50:]) > -50 * 0.008
 
 
+def test_two_wild_points_do_not_settle_the_race_for_ever():
+    points = drifting(4000).points
+    points[[1000, 1200]] = 1e6
+    assert IncrementalClustering(3, half_life="auto").fit(points).score(points[-50:]) > -50 * 0.008
+
+
+def test_it_does_not_forget_far_points_that_keep_coming():
+    def with_far_points(horizon, seed):
+        rng = np.random.default_rng(seed)
+        points = rng.normal(np.array([[0, 6], [6, 0], [-6, -6]])[rng.integers(3, size=horizon)])
+        return points * np.where(rng.random((horizon, 1)) < 0.01, 30, 1)
+
+    lives = {str(each): ("incremental", {"half_life": each}) for each in ("auto", None)}
+    auto, never = compare(lives, [with_far_points], 4, 3000, k=3, regret=False, jobs=1).table["loss"]
+    assert auto < 1.25 * never
+
+
+def test_a_mixture_chooses_the_same_half_lives_in_any_units():
+    plain, scaled = (IncrementalClustering(4, "gmm-diag", half_life="auto") for _ in range(2))
+    for day in np.split(WEATHER[:720], 30):
+        assert plain.partial_fit(day).half_life_ == scaled.partial_fit(day / 1024).half_life_
+
+
+@pytest.mark.parametrize("jump", [1000, 1010, 1020])
+def test_it_starts_to_forget_within_twenty_points_of_a_jump(jump):
+    rng = np.random.default_rng(0)
+    points = rng.normal(3 * rng.normal(size=(4, 10))[rng.integers(4, size=jump + 20)])
+    clusterer = IncrementalClustering(4, half_life="auto").fit(points[:jump])
+    assert clusterer.half_life_ is None
+    assert clusterer.partial_fit(points[jump:] + 6).half_life_ is not None
+
+
 def test_a_model_that_must_last_a_day_remembers_longer():
     points = load_dataset("bikes", 2400).points
     soon, later = (IncrementalClustering(4, half_life="auto", ahead=each).fit(points) for each in (1, 24))
