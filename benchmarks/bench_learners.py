@@ -106,6 +106,33 @@ def the_price_of_auto():
         show("  compare with regret=False / the learners", f"{whole:.2f}")
 
 
+def a_jump(horizon, seed):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(3 * rng.normal(size=(4, 10))[rng.integers(4, size=horizon)])
+    points[rng.integers(horizon // 2, 3 * horizon // 4) :] += 6
+    return points
+
+
+def far_points(horizon, seed):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(4 * rng.normal(size=(4, 2))[rng.integers(4, size=horizon)])
+    return points * np.where(rng.random((horizon, 1)) < 0.01, 30, 1)
+
+
+def six_weeks(name):
+    year = load_dataset(name, 8600).points
+    return lambda _, seed: year[1000 * seed :][:1000]
+
+
+def auto_on_harder_streams():
+    lives = {str(h): ("incremental", {"half_life": h}) for h in ("auto", 1, 2, 5, 15, 50, 150, 500, None)}
+    streams = {name: six_weeks(name) for name in ("weather", "bikes")} | {"jump": a_jump, "far": far_points}
+    for (name, stream), ahead in product(streams.items(), [1, 24]):
+        options = {"k": 4, "ahead": ahead, "regret": False, "progress": False}
+        auto, *fixed = compare(lives, {name: stream}, 8, 3000, **options).table["loss"]
+        show(f"auto / the best fixed half-life, loss: {name}, ahead={ahead}", f"{auto / min(fixed):.2f}")
+
+
 def incremental_memory():
     images, rng = load_dataset("mnist", 5000).points, np.random.default_rng(0)
     clusterer, resident = IncrementalClustering(10), {}
@@ -126,3 +153,4 @@ if __name__ == "__main__":
         incremental_memory()
         shared_comparator()
     incremental_regret()
+    auto_on_harder_streams()

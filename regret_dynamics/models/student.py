@@ -49,6 +49,28 @@ class StudentMixture:
         return peaks + np.log(self.weights) - np.log(np.pi * widths).sum(axis=1) / 2, powers, 1 / widths
 
 
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """A weighted average of densities. Its clusters are those of the first."""
+
+    shares: Floats
+    parts: tuple[StudentMixture, ...]
+
+    @property
+    def means(self) -> Floats:
+        return self.parts[0].means
+
+    def loss(self, points: Floats) -> Floats:
+        return -np.logaddexp.reduce(self.log_joint(points))
+
+    def labels(self, points: Floats) -> Indices:
+        return self.parts[0].labels(points)
+
+    def log_joint(self, points: Floats) -> Floats:
+        """ln(share × density) of each point under each part, shape (parts, n)."""
+        return np.log(self.shares)[:, None] - [part.loss(points) for part in self.parts]
+
+
 @compiled
 def _falls(points: Floats, means: Floats, precisions: Floats, spherical: bool) -> Floats:
     """ln(1 + z²), of the whole distance or summed over the features."""

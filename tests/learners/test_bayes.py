@@ -102,6 +102,16 @@ def test_on_other_images_bayes_has_a_fraction_of_ftl_s_regret(model):
     assert bayes.regret_vs_final[-1] < 0.2 * ftl.regret_vs_final[-1]
 
 
+@pytest.mark.parametrize("model", ["gmm-spherical", "gmm-diag"])
+@pytest.mark.parametrize("place", [0, 100])
+def test_one_outlier_does_not_widen_every_cluster_for_ever(model, place):
+    rng = np.random.default_rng(0)
+    points = rng.normal(10.0 * rng.integers(2, size=(400, 1)), size=(400, 3))
+    points[place] = 1e5
+    entropy = np.log(2) + 3 * stats.norm.entropy()
+    assert run_regret(points, 3, model, "bayes").loss[-150:].mean() < entropy + 0.75
+
+
 class Cauchy:
     improper = True
 
