@@ -39,3 +39,5 @@ if __name__ == "__main__":
         sys.exit(0 if rerun(sys.argv[1:]) else "Not every notebook ran, so nothing was stored.")
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The same command will do what is missing.")
