@@ -16,15 +16,10 @@ class Tolerance(NamedTuple):
 # Tells a period of 323 from one of 324, and lets a last decimal round the other way.
 TIGHT = Tolerance(share=0.001, last_digits=1, same_words=True)
 # Another processor's rounding can lead a local search to another optimum, and change the words that describe
-# an interval. Between a Xeon and an EPYC these notebooks moved by at most 5%, or two last digits.
+# an interval. Between a Xeon, an EPYC and code built without fused multiply-adds, no verdict changed. Numbers
+# moved by at most 5% or two last digits, but for one margin that went from 0.40 to 0.47.
 SEARCHED = Tolerance(share=0.08, last_digits=5, same_words=False)
-# These have not been compared between processors, and their learners can carry a small difference forward.
-LOOSE = Tolerance(share=0.15, last_digits=10, same_words=False)
-LOCAL_SEARCHES = {
-    **dict.fromkeys(["04_natural_datasets", "05_mnist_gmm", "08_your_data"], SEARCHED),
-    **dict.fromkeys(["09_laws_of_regret", "11_clustering_counts"], SEARCHED),
-    **dict.fromkeys(["07_beyond_ftl", "10_comparing_learners", "12_beyond_one_mixture"], LOOSE),
-}
+LOCAL_SEARCHES = {"04", "05", "07", "08", "09", "10", "11", "12"}
 # Anything smaller is rounding error, and counts as zero.
 ZERO = 1e-9
 # These measure time, so neither their numbers nor their verdicts are compared.
@@ -37,7 +32,7 @@ def differences(notebook, committed, run):
     """What has changed between two {id: row of a claims file}, one line for each change."""
     found = [f"{id}: missing from this run" for id in committed if id not in run]
     found += [f"{id}: not committed" for id in run if id not in committed]
-    measured = LOCAL_SEARCHES.get(notebook, TIGHT)
+    measured = SEARCHED if notebook[:2] in LOCAL_SEARCHES else TIGHT
     for id in (id for id in committed if id in run and id not in TIMED):
         for column, tolerance in {"verdict": TIGHT, "paper": TIGHT, "measured": measured}.items():
             old, new = committed[id][column], run[id][column]

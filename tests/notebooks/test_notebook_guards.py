@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from claim_drift import LOCAL_SEARCHES, LOOSE, TIGHT, TIMED, agree, differences
+from claim_drift import LOCAL_SEARCHES, SEARCHED, TIGHT, TIMED, agree, differences
 from ipykernel.iostream import OutStream
 from toy_notebooks import toy
 
@@ -85,7 +85,7 @@ def test_an_unknown_notebook_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "tight", "loose"),
+    ("old", "new", "tight", "searched"),
     [
         ("within 3e-13", "within 0e+00", True, True),
         ("within 3e-13", "within 3e-07", False, False),
@@ -96,14 +96,15 @@ def test_an_unknown_notebook_is_refused():
         ("excess 2.77", "excess 2.92", False, True),
         ("excess 2.77", "excess 3.50", False, False),
         ("α = 0.30", "α = -0.30", False, False),
-        ("α = 0.07: faster than log t", "α = -0.01: log t", False, True),
+        ("α = 0.04: faster than log t", "α = -0.01: log t", False, True),
+        ("α = 0.10", "α = 0.21", False, False),
         ("6.40e-05", "9.40e-05", False, False),
         ("(1−δ) at first", "(1+δ) at first", False, True),
         ("regret 3.6", "regret nan", False, False),
     ],
 )
-def test_the_tolerances(old, new, tight, loose):
-    assert (agree(old, new, TIGHT), agree(old, new, LOOSE)) == (tight, loose)
+def test_the_tolerances(old, new, tight, searched):
+    assert (agree(old, new, TIGHT), agree(old, new, SEARCHED)) == (tight, searched)
 
 
 def test_a_timed_claim_must_be_there_but_may_say_anything():
@@ -115,5 +116,5 @@ def test_a_timed_claim_must_be_there_but_may_say_anything():
 
 
 def test_the_exceptions_name_what_exists():
-    assert {path.stem for path in bundled()} >= LOCAL_SEARCHES.keys()
+    assert {path.stem[:2] for path in bundled()} >= LOCAL_SEARCHES
     assert {id for path in CLAIMS_SNAPSHOT.glob("*.csv") for id in read_text_csv(path)["id"]} >= TIMED
