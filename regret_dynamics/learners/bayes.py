@@ -31,7 +31,8 @@ class Bayes:
 
     def play(self) -> Blend:
         if (fit := self._fitter.play()) is not self._fit:
-            self._fit, given = fit, (fit, self._fitter.summary.seen, self._problem.spherical)
+            self._fit = fit
+            given = self._fit, self._fitter.summary.seen, self._problem.spherical
             self._parts = own_predictive(*given), predictive(*given)
         return Blend(self._explained / self._explained.sum(), self._parts)
 
