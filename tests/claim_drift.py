@@ -16,8 +16,8 @@ class Tolerance(NamedTuple):
 # Tells a period of 323 from one of 324, and lets a last decimal round the other way.
 TIGHT = Tolerance(share=0.001, last_digits=1, same_words=True)
 # Another processor's rounding can lead a local search to another optimum, and change the words that describe
-# an interval. Between a Xeon, an EPYC and code built without fused multiply-adds, no verdict changed. Numbers
-# moved by at most 5% or two last digits, but for one margin that went from 0.40 to 0.47.
+# an interval. All were compared with code built without fused multiply-adds, and all but 07, 10 and 12
+# between a Xeon and an EPYC. Numbers moved by at most 5% or two last digits, but one margin by 0.07.
 SEARCHED = Tolerance(share=0.08, last_digits=5, same_words=False)
 LOCAL_SEARCHES = {"04", "05", "07", "08", "09", "10", "11", "12"}
 # Anything smaller is rounding error, and counts as zero.

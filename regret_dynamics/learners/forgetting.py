@@ -31,8 +31,8 @@ class Evidence:
     def add(self, losses: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Take in a block's (members, n) losses. Returns each one's saving so far, and its standard error.
 
-        No point counts for more than the dearest before it cost. So a lone outlier decides nothing, but
-        outliers that keep coming count in full, as they do in the loss.
+        No point counts for more than the dearest before it cost. So a lone outlier's cost decides nothing,
+        but outliers that keep coming count in full, as they do in the loss.
         """
         savings, costs = weights * (losses[0] - losses), weights * (losses.max(axis=0) - losses.min())
         sizes, most = abs(savings).max(axis=0), np.maximum.accumulate([self._dearest.max(), *costs[:-1]])

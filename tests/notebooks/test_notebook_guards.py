@@ -97,6 +97,7 @@ def test_an_unknown_notebook_is_refused():
         ("excess 2.77", "excess 3.50", False, False),
         ("α = 0.30", "α = -0.30", False, False),
         ("α = 0.04: faster than log t", "α = -0.01: log t", False, True),
+        ("α = 0.07: faster than log t", "α = -0.01: log t", False, False),
         ("α = 0.10", "α = 0.21", False, False),
         ("6.40e-05", "9.40e-05", False, False),
         ("(1−δ) at first", "(1+δ) at first", False, True),
